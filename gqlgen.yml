@@ -114,6 +114,8 @@ models:
       maxCostUsd: { resolver: true }
       unansweredSeconds: { resolver: true }
       checks: { resolver: true }
+      base: { resolver: true }
+      land: { resolver: true }
       project: { resolver: true }
   TaskStatus:
     model: github.com/errand/errand/internal/server/engine.Status
@@ -135,6 +137,7 @@ models:
     model: github.com/errand/errand/internal/server/engine.Execution
     fields: # empty text is null
       summary: { resolver: true }
+      landing: { resolver: true }
       isChecksOnly: { fieldName: ChecksOnly }
   Trigger:
     model: github.com/errand/errand/internal/server/engine.Trigger
@@ -224,6 +227,8 @@ models:
       project: { resolver: true }
       branch: { resolver: true }
       baseCommit: { resolver: true }
+      base: { resolver: true }
+      review: { resolver: true }
       holdReason: { resolver: true }
       importFingerprint: { resolver: true }
       isInTerminal: { fieldName: InTerminal }
@@ -327,6 +332,42 @@ models:
     model: github.com/errand/errand/internal/server/task/query.Attention
   AttentionKind:
     model: github.com/errand/errand/internal/server/task/query.AttentionKind
+  LandMode:
+    model: github.com/errand/errand/internal/server/engine.LandMode
+  LandingCause:
+    model: github.com/errand/errand/internal/server/engine.LandingCause
+  Landing:
+    model: github.com/errand/errand/internal/server/engine.Landing
+  LandSessionInput:
+    model: github.com/errand/errand/internal/server/engine.LandRequest
+  ReviewStatus:
+    model: github.com/errand/errand/internal/server/engine.ReviewStatus
+  BranchState:
+    model: github.com/errand/errand/internal/server/engine.BranchState
+  ReportBranchInput:
+    model: github.com/errand/errand/internal/server/engine.BranchReport
+  PullRequestState:
+    model: github.com/errand/errand/internal/server/engine.PullRequestState
+  PullRequest:
+    model: github.com/errand/errand/internal/server/engine.PullRequest
+  FeedbackKind:
+    model: github.com/errand/errand/internal/server/engine.FeedbackKind
+  FeedbackInput:
+    model: github.com/errand/errand/internal/server/engine.Feedback
+  FeedbackCommentInput:
+    model: github.com/errand/errand/internal/server/engine.LineComment
+  ReportPullRequestInput:
+    model: github.com/errand/errand/internal/server/engine.PullRequestReport
+  DiffSide:
+    model: github.com/errand/errand/internal/server/engine.DiffSide
+  Comment:
+    model: github.com/errand/errand/internal/server/engine.Comment
+  AddCommentInput:
+    model: github.com/errand/errand/internal/server/engine.NewComment
+  BlameRange:
+    model: github.com/errand/errand/internal/server/task.BlameRange
+  FileRequest:
+    model: github.com/errand/errand/internal/server/task.FileRequest
   UpdateTaskInput:
     fields:
       botId: { omittable: true }
@@ -344,3 +385,7 @@ models:
       onCheckFailure: { omittable: true }
       maxCostUsd: { omittable: true }
       unansweredSeconds: { omittable: true }
+      base: { omittable: true }
+      land: { omittable: true }
+      squash: { omittable: true }
+      maxRounds: { omittable: true }

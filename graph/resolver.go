@@ -40,6 +40,8 @@ type (
 	attentionResolver    struct{ *services }
 	dailyCapResolver     struct{ *services }
 	reportResolver       struct{ *services }
+	blameRangeResolver   struct{ *services }
+	commentResolver      struct{ *services }
 	botResolver          struct{ *services }
 	checkpointResolver   struct{ *services }
 	diffResolver         struct{ *services }
@@ -68,6 +70,8 @@ func (r root) Attachment() generated.AttachmentResolver           { return fileR
 func (r root) Attention() generated.AttentionResolver             { return attentionResolver(r) }
 func (r root) DailyCap() generated.DailyCapResolver               { return dailyCapResolver(r) }
 func (r root) Report() generated.ReportResolver                   { return reportResolver(r) }
+func (r root) BlameRange() generated.BlameRangeResolver           { return blameRangeResolver(r) }
+func (r root) Comment() generated.CommentResolver                 { return commentResolver(r) }
 func (r root) Bot() generated.BotResolver                         { return botResolver(r) }
 func (r root) Checkpoint() generated.CheckpointResolver           { return checkpointResolver(r) }
 func (r root) Deliverable() generated.DeliverableResolver         { return fileResolver(r) }

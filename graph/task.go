@@ -38,6 +38,8 @@ func (r mutationResolver) UpdateTask(ctx context.Context, taskID id.ID, input mo
 	return taskPayload(r.tasks.Update(ctx, taskID, func(s *engine.Edit) error {
 		setOptional(&s.Description, input.Description)
 		setOptional(&s.Project, input.Project)
+		setOptional(&s.Base, input.Base)
+		setOptional(&s.Land, input.Land)
 		s.Rebind = orZero(input.Rebind)
 		if input.InitialPretasks.IsSet() {
 			s.InitialPretasks = new(input.InitialPretasks.Value())
@@ -53,6 +55,8 @@ func (r mutationResolver) UpdateTask(ctx context.Context, taskID id.ID, input mo
 			setLimit(s.SetMaxCost, input.MaxCostUsd),
 			setLimit(s.SetUnanswered, input.UnansweredSeconds),
 			setRequired("fixAttempts", &s.FixAttempts, input.FixAttempts),
+			setRequired("squash", &s.Squash, input.Squash),
+			setRequired("maxRounds", &s.MaxRounds, input.MaxRounds),
 			setRequired("onCheckFailure", &s.OnCheckFailure, input.OnCheckFailure),
 			setRequired("maxAttempts", &s.MaxAttempts, input.MaxAttempts),
 			setRequired("worktree", &s.Worktree, input.Worktree),

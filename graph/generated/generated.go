@@ -46,8 +46,10 @@ type Config = graphql.Config[ResolverRoot, DirectiveRoot, ComplexityRoot]
 type ResolverRoot interface {
 	Attachment() AttachmentResolver
 	Attention() AttentionResolver
+	BlameRange() BlameRangeResolver
 	Bot() BotResolver
 	Checkpoint() CheckpointResolver
+	Comment() CommentResolver
 	DailyCap() DailyCapResolver
 	Deliverable() DeliverableResolver
 	Diff() DiffResolver
@@ -92,6 +94,9 @@ type AttentionResolver interface {
 	Intervention(ctx context.Context, obj *query.Attention) (*engine.Intervention, error)
 	Bot(ctx context.Context, obj *query.Attention) (*engine.Bot, error)
 }
+type BlameRangeResolver interface {
+	Subtask(ctx context.Context, obj *task.BlameRange) (*engine.Subtask, error)
+}
 type BotResolver interface {
 	Endpoint(ctx context.Context, obj *engine.Bot) (*account.Endpoint, error)
 
@@ -106,6 +111,9 @@ type CheckpointResolver interface {
 	Subtask(ctx context.Context, obj *engine.Checkpoint) (*engine.Subtask, error)
 
 	Diff(ctx context.Context, obj *engine.Checkpoint, excludes []string) (*diffstore.Diff, error)
+}
+type CommentResolver interface {
+	Author(ctx context.Context, obj *engine.Comment) (model.Actor, error)
 }
 type DailyCapResolver interface {
 	SpentCostUsd(ctx context.Context, obj *engine.CapStatus) (float64, error)
@@ -165,6 +173,8 @@ type ExecutionResolver interface {
 	Checks(ctx context.Context, obj *engine.Execution) ([]*engine.Check, error)
 	Continues(ctx context.Context, obj *engine.Execution) (*engine.Execution, error)
 	FollowUps(ctx context.Context, obj *engine.Execution) ([]*engine.Execution, error)
+
+	Landing(ctx context.Context, obj *engine.Execution) (*engine.Landing, error)
 }
 type FileDiffResolver interface {
 	Patch(ctx context.Context, obj *diffstore.FileDiff) (string, error)
@@ -264,6 +274,15 @@ type MutationResolver interface {
 	ReportChecks(ctx context.Context, input engine.ChecksReport) (*model.ExecutionPayload, error)
 	ReportStall(ctx context.Context, input engine.StallReport) (*model.ExecutionPayload, error)
 	SetDailyCap(ctx context.Context, input engine.DailyCapInput) (*model.DailyCapPayload, error)
+	LandSession(ctx context.Context, input engine.LandRequest) (*model.ExecutionPayload, error)
+	AcceptSession(ctx context.Context, id id.ID) (*model.SessionPayload, error)
+	DiscardSession(ctx context.Context, id id.ID) (*model.SessionPayload, error)
+	AddComment(ctx context.Context, input engine.NewComment) (*model.CommentPayload, error)
+	DeleteComment(ctx context.Context, id id.ID) (*model.DeletePayload, error)
+	SendComments(ctx context.Context, sessionID id.ID, idempotencyKey *string) (*model.SessionPayload, error)
+	ReportBranch(ctx context.Context, input engine.BranchReport) (*model.SessionPayload, error)
+	ReportPullRequest(ctx context.Context, input engine.PullRequestReport) (*model.SessionPayload, error)
+	AnswerFileRequest(ctx context.Context, id id.ID, text *string, error *string) (*model.DeletePayload, error)
 }
 type PretaskResolver interface {
 	Session(ctx context.Context, obj *engine.Pretask) (*engine.Session, error)
@@ -294,6 +313,9 @@ type QueryResolver interface {
 	Webhooks(ctx context.Context) ([]*notify.Webhook, error)
 	Rules(ctx context.Context, project *string) ([]*policy.Rule, error)
 	Report(ctx context.Context, since *time.Time) (*query.Report, error)
+	Blame(ctx context.Context, sessionID id.ID, path string) ([]*task.BlameRange, error)
+	FileText(ctx context.Context, sessionID id.ID, ref string, path string) (string, error)
+	FileRequests(ctx context.Context, runnerID id.ID) ([]*task.FileRequest, error)
 }
 type ReportResolver interface {
 	Attention(ctx context.Context, obj *query.Report) ([]*query.Attention, error)
@@ -329,6 +351,13 @@ type SessionResolver interface {
 
 	ImportFingerprint(ctx context.Context, obj *engine.Session) (*string, error)
 	Usage(ctx context.Context, obj *engine.Session) (*engine.Usage, error)
+
+	Base(ctx context.Context, obj *engine.Session) (*string, error)
+	BaseSession(ctx context.Context, obj *engine.Session) (*engine.Session, error)
+	Review(ctx context.Context, obj *engine.Session) (*engine.ReviewStatus, error)
+
+	LatestLanding(ctx context.Context, obj *engine.Session) (*engine.Execution, error)
+	Comments(ctx context.Context, obj *engine.Session) ([]*engine.Comment, error)
 }
 type SubscriptionResolver interface {
 	Events(ctx context.Context, filter *model.EventFilter, after *record.Cursor) (<-chan model.Event, error)
@@ -369,6 +398,8 @@ type TaskResolver interface {
 
 	MaxCostUsd(ctx context.Context, obj *engine.Task) (*float64, error)
 	UnansweredSeconds(ctx context.Context, obj *engine.Task) (*int, error)
+	Base(ctx context.Context, obj *engine.Task) (*string, error)
+	Land(ctx context.Context, obj *engine.Task) (*engine.LandMode, error)
 }
 type TokenResolver interface {
 	CreatedBy(ctx context.Context, obj *account.Token) (*account.User, error)
@@ -411,6 +442,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 	ec := newExecutionContext(opCtx, e, make(chan graphql.DeferredResult))
 	inputUnmarshalers := func() *graphql.InputUnmarshalerIndex {
 		return graphql.NewInputUnmarshalerIndex(
+			graphql.NewInputUnmarshaler("AddCommentInput", ec.unmarshalInputAddCommentInput),
 			graphql.NewInputUnmarshaler("AddDeliverableInput", ec.unmarshalInputAddDeliverableInput),
 			graphql.NewInputUnmarshaler("AddMemberInput", ec.unmarshalInputAddMemberInput),
 			graphql.NewInputUnmarshaler("AddPretaskInput", ec.unmarshalInputAddPretaskInput),
@@ -428,6 +460,8 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("DigestInput", ec.unmarshalInputDigestInput),
 			graphql.NewInputUnmarshaler("EventFilter", ec.unmarshalInputEventFilter),
 			graphql.NewInputUnmarshaler("ExecutionErrorInput", ec.unmarshalInputExecutionErrorInput),
+			graphql.NewInputUnmarshaler("FeedbackCommentInput", ec.unmarshalInputFeedbackCommentInput),
+			graphql.NewInputUnmarshaler("FeedbackInput", ec.unmarshalInputFeedbackInput),
 			graphql.NewInputUnmarshaler("FinishExecutionInput", ec.unmarshalInputFinishExecutionInput),
 			graphql.NewInputUnmarshaler("FinishImportInput", ec.unmarshalInputFinishImportInput),
 			graphql.NewInputUnmarshaler("ImportDiffInput", ec.unmarshalInputImportDiffInput),
@@ -437,13 +471,16 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ImportedCheckpointInput", ec.unmarshalInputImportedCheckpointInput),
 			graphql.NewInputUnmarshaler("ImportedMessageInput", ec.unmarshalInputImportedMessageInput),
 			graphql.NewInputUnmarshaler("InterventionActionInput", ec.unmarshalInputInterventionActionInput),
+			graphql.NewInputUnmarshaler("LandSessionInput", ec.unmarshalInputLandSessionInput),
 			graphql.NewInputUnmarshaler("LoginInput", ec.unmarshalInputLoginInput),
 			graphql.NewInputUnmarshaler("OmittedPathInput", ec.unmarshalInputOmittedPathInput),
 			graphql.NewInputUnmarshaler("OpenSessionInput", ec.unmarshalInputOpenSessionInput),
 			graphql.NewInputUnmarshaler("PermissionSubjectInput", ec.unmarshalInputPermissionSubjectInput),
 			graphql.NewInputUnmarshaler("ProjectFolderInput", ec.unmarshalInputProjectFolderInput),
+			graphql.NewInputUnmarshaler("ReportBranchInput", ec.unmarshalInputReportBranchInput),
 			graphql.NewInputUnmarshaler("ReportCheckpointInput", ec.unmarshalInputReportCheckpointInput),
 			graphql.NewInputUnmarshaler("ReportChecksInput", ec.unmarshalInputReportChecksInput),
+			graphql.NewInputUnmarshaler("ReportPullRequestInput", ec.unmarshalInputReportPullRequestInput),
 			graphql.NewInputUnmarshaler("ReportSandboxInput", ec.unmarshalInputReportSandboxInput),
 			graphql.NewInputUnmarshaler("ReportSessionInput", ec.unmarshalInputReportSessionInput),
 			graphql.NewInputUnmarshaler("ReportStallInput", ec.unmarshalInputReportStallInput),
@@ -764,6 +801,30 @@ type Query {
     "The start of its period. The default is 24 hours ago."
     since: DateTime
   ): Report!
+  "For people: which prompt wrote or deleted each changed line of one file in a session's full diff. Lines that somebody else changed are left out."
+  blame(
+    "The session's id."
+    sessionId: ID!
+    "The file's ` + "`" + `path` + "`" + ` in that diff."
+    path: String!
+  ): [BlameRange!]!
+  """
+  For people: the whole text of a file in one of a session's diffs, to show more context. The session's runner reads it from the
+  snapshot and masks its secrets, and the server does not keep it. CONFLICT if the runner is offline, or the file is binary or over 1 MiB.
+  """
+  fileText(
+    "The session's id."
+    sessionId: ID!
+    "The diff's ` + "`" + `toRef` + "`" + `."
+    ref: String!
+    "The file's ` + "`" + `path` + "`" + ` in that diff."
+    path: String!
+  ): String!
+  "For a bot's token: the calls of ` + "`" + `fileText` + "`" + ` that wait for one of its runners, oldest first."
+  fileRequests(
+    "The runner's id."
+    runnerId: ID!
+  ): [FileRequest!]!
 }
 
 "Each mutation is atomic. A mutation that is refused has an ` + "`" + `ErrorCode` + "`" + ` and changes nothing."
@@ -1227,6 +1288,61 @@ type Mutation {
     "The cap."
     input: SetDailyCapInput!
   ): DailyCapPayload!
+
+  """
+  Merges an idle session's work into its base, pushes its branch, or opens a pull request. Its runner does this in an execution without
+  the agent. If a merge has conflicts or fails its checks, the agent gets a fix prompt, and the landing is tried again.
+  """
+  landSession(
+    "How to land it."
+    input: LandSessionInput!
+  ): ExecutionPayload!
+  "Takes an idle session's work out of the inbox as good, without landing it. No file or branch changes."
+  acceptSession(
+    "The session's id."
+    id: ID!
+  ): SessionPayload!
+  "Takes an idle session's work out of the inbox as unwanted, and stops following its pull request. Its branch stays, and so do changes in the project's own folder."
+  discardSession(
+    "The session's id."
+    id: ID!
+  ): SessionPayload!
+  "Comments on a line of a diff. The comment is a draft until its author calls ` + "`" + `sendComments` + "`" + `. A session holds up to 200."
+  addComment(
+    "The comment."
+    input: AddCommentInput!
+  ): CommentPayload!
+  "Deletes one of the caller's comments that has not been sent. An admin may delete anyone's."
+  deleteComment(
+    "The comment's id."
+    id: ID!
+  ): DeletePayload!
+  "Gives the agent the caller's comments as one prompt, with their code. It starts at once if the session is idle, and is queued otherwise. CONFLICT if the caller has none."
+  sendComments(
+    "The session's id."
+    sessionId: ID!
+    "Repeating the call with the same key sends nothing more."
+    idempotencyKey: String
+  ): SessionPayload!
+  "For a bot's token: says how a session's branch stands to its base."
+  reportBranch(
+    "The report."
+    input: ReportBranchInput!
+  ): SessionPayload!
+  "For a bot's token: says how a session's pull request stands. While it is followed, each new piece of feedback becomes one queued prompt."
+  reportPullRequest(
+    "The report."
+    input: ReportPullRequestInput!
+  ): SessionPayload!
+  "For a bot's token: answers one of its ` + "`" + `fileRequests` + "`" + `. An answer that nobody waits for is dropped."
+  answerFileRequest(
+    "The request's id."
+    id: ID!
+    "The file's text, up to 1 MiB."
+    text: String
+    "Why it cannot be read, for a person."
+    error: String
+  ): DeletePayload!
 }
 
 """
@@ -1726,6 +1842,14 @@ type Task implements Node {
   maxCostUsd: Float
   "How long a question waits before it is declined, and the agent is told to go on without it. Null if it waits for good."
   unansweredSeconds: Int
+  "What its sessions start from and land on: a branch, a remote's branch such as ` + "`" + `origin/main` + "`" + `, or a task's id. Null for the branch that is checked out when a session begins."
+  base: String
+  "How a session lands by itself, whenever its queue is done and its checks pass. Null if only a person lands it."
+  land: LandMode
+  "Whether ` + "`" + `land` + "`" + ` merges the work as one commit."
+  squash: Boolean!
+  "How many times the agent works on a pull request's feedback before Errand stops following it."
+  maxRounds: Int!
 }
 
 "When a task starts automatically. Each occurrence opens a new session. The fields are returned in a normalized form."
@@ -1829,6 +1953,14 @@ input CreateTaskInput {
   maxCostUsd: Float
   "How long a question waits before it is declined, and the agent is told to go on without it. Without it, for good."
   unansweredSeconds: Int
+  "What its sessions start from and land on: a branch, a remote's branch such as ` + "`" + `origin/main` + "`" + `, or a task's id. It turns ` + "`" + `worktree` + "`" + ` on."
+  base: String
+  "How a session lands by itself, whenever its queue is done and its checks pass. MERGE turns ` + "`" + `worktree` + "`" + ` on."
+  land: LandMode
+  "Whether to merge the work as one commit. Only with the ` + "`" + `land` + "`" + ` MERGE."
+  squash: Boolean! = false
+  "How many times the agent works on a pull request's feedback, from 0 to 50."
+  maxRounds: Int! = 5
 }
 
 "Changes to a task. An omitted field is unchanged, and null clears an optional one."
@@ -1865,6 +1997,14 @@ input UpdateTaskInput {
   maxCostUsd: Float
   "How long a question waits before it is declined, and the agent is told to go on without it. Null lets it wait for good."
   unansweredSeconds: Int
+  "What its next sessions start from and land on: a branch, a remote's branch or a task's id. It turns ` + "`" + `worktree` + "`" + ` on."
+  base: String
+  "How a session lands by itself. This applies at once, also to a session that is running. MERGE turns ` + "`" + `worktree` + "`" + ` on."
+  land: LandMode
+  "Whether to merge the work as one commit. Only with the ` + "`" + `land` + "`" + ` MERGE, and turned off with it."
+  squash: Boolean
+  "How many times the agent works on a pull request's feedback, from 0 to 50."
+  maxRounds: Int
 }
 
 "Conditions that a task must all meet."
@@ -1909,10 +2049,12 @@ enum Trigger {
   PRETASK
   "A person undid a prompt. The session's runner does this itself, without the agent."
   REVERT
-  "A check failed, and the agent is asked to fix that."
+  "A check failed, or a landing did, and the agent is asked to fix that."
   FIX
   "A person retried a prompt whose work is done but whose checks did not pass. The runner runs the checks, without the agent."
   CHECK
+  "The session's work is merged, pushed or made a pull request. Its runner does this itself, and there is no subtask."
+  LAND
 }
 
 "Why no agent is working on an execution yet."
@@ -2109,7 +2251,7 @@ type Execution implements Node {
   result: PromptResult!
   "Its checks, in the order in which they were first reported."
   checks: [Check!]!
-  "For a fix, a recheck or the undo of a failed prompt: that prompt's execution. Otherwise null."
+  "For a fix, a recheck or the undo of a failed prompt: that prompt's execution. For a landing's fix, or a landing that follows one: the first landing. Otherwise null."
   continues: Execution
   "The executions that continue it, oldest first."
   followUps: [Execution!]!
@@ -2121,6 +2263,10 @@ type Execution implements Node {
   changedTests: [String!]!
   "When its bot reported that the agent has been silent for a long time. Null if it has not, or if the agent has since continued."
   silentSince: DateTime
+  "How it lands the session's work. Null unless it is a landing."
+  landing: Landing
+  "Whether its runner merges the base into the session's branch before the agent starts, and leaves any conflicts for the agent."
+  mergesBase: Boolean!
 }
 
 "Why an execution failed."
@@ -2827,6 +2973,8 @@ enum AttentionKind {
   CHECKS_FAILED
   "A queue is held for another reason, such as a failed prompt."
   QUEUE_HELD
+  "A session's work could not be landed."
+  NOT_LANDED
   "Work has waited for five minutes, and no bot or runner is there to do it."
   NOBODY_THERE
   "Work waits for a bot's quota to reset."
@@ -2841,6 +2989,8 @@ enum AttentionKind {
   UNDONE
   "A task's latest scheduled run was skipped."
   RUN_SKIPPED
+  "Finished work waits to be landed, accepted or discarded, or its pull request is open."
+  REVIEW
 }
 
 "One thing that needs a person, or that they should know about. It goes once its cause has."
@@ -3104,6 +3254,20 @@ type Session implements Node {
   createdAt: DateTime!
   "When it last changed."
   updatedAt: DateTime!
+  "The base that it was given: a branch, a remote's branch or a task's id. Null if it was given none; ` + "`" + `branchState` + "`" + ` then names the one that it found."
+  base: String
+  "For a base that is a task: the session whose branch it builds on. Otherwise null."
+  baseSession: Session
+  "What has become of its changes. Null while no prompt has changed a file."
+  review: ReviewStatus
+  "How its branch stands to its base, as its runner last saw. Null without a branch, and until the first report."
+  branchState: BranchState
+  "Its latest pull request. Null if it has had none."
+  pullRequest: PullRequest
+  "Its latest landing. Null if it has had none."
+  latestLanding: Execution
+  "The comments that have not been sent yet, everybody's, oldest first. Empty for a bot."
+  comments: [Comment!]!
 }
 
 "A prompt in a queue."
@@ -3301,6 +3465,12 @@ input SessionFilter {
   externalId: String
   "Each of these words is in its title, in any letter case."
   search: String
+  "This runner holds it."
+  runnerId: ID
+  "This has become of its changes."
+  review: ReviewStatus
+  "If true: its runner keeps its ` + "`" + `branchState` + "`" + ` or its ` + "`" + `pullRequest` + "`" + ` up to date, because its branch is not merged or its pull request is open."
+  isWatched: Boolean
 }
 
 "Conditions that a subtask must all meet."
@@ -3509,6 +3679,277 @@ type SubtaskPayload {
 type CheckpointPayload {
   "The checkpoint, as it is now."
   checkpoint: Checkpoint!
+}
+
+# ---- Review and landing
+
+"How a session's work lands."
+enum LandMode {
+  "It is combined with its base and checked, and the base moves only if that passes. This needs a worktree."
+  MERGE
+  "Its branch is pushed."
+  PUSH
+  "Its branch is pushed, and gets a pull request, which Errand then follows."
+  PR
+}
+
+"What started a landing."
+enum LandingCause {
+  "A person called ` + "`" + `landSession` + "`" + `."
+  PERSON
+  "The task's ` + "`" + `land` + "`" + ` setting."
+  TASK
+  "The agent has worked on a pull request's feedback."
+  FEEDBACK
+}
+
+"""
+What a landing does. One that fails has one of these codes: LANDING_CONFLICT or LANDING_CHECKS_FAILED, which go to the agent as a fix,
+or BASE_FAILING, BASE_NOT_FOUND, LANDING_CHECK_ERROR, LANDING_FAILED, PUSH_FAILED or FORGE_FAILED, whose message says what to change.
+"""
+type Landing {
+  "How the work lands."
+  mode: LandMode!
+  "Whether it is merged as one commit."
+  squash: Boolean!
+  "What started it."
+  cause: LandingCause!
+}
+
+"A request to land a session's work."
+input LandSessionInput {
+  "The session's id."
+  sessionId: ID!
+  "How it lands."
+  mode: LandMode! = MERGE
+  "Whether to merge it as one commit. Only with MERGE."
+  squash: Boolean! = false
+  "A branch, or a remote's branch, that becomes the session's base."
+  base: String
+  "Repeating the call with the same key returns the first result and has no further effect."
+  idempotencyKey: String
+}
+
+"What has become of a session's changes. A later prompt that changes a file makes it OPEN again."
+enum ReviewStatus {
+  "They wait for a person, here or in a pull request."
+  OPEN
+  "They were merged, by Errand or by hand, or pushed without a pull request."
+  LANDED
+  "A person accepted them without landing them."
+  ACCEPTED
+  "A person discarded them, or closed their pull request."
+  DISCARDED
+}
+
+"How a session's branch stands to its base."
+type BranchState {
+  "The session's branch. A session without a worktree gets one when it is first pushed."
+  branch: String!
+  "The branch that it lands on, such as ` + "`" + `main` + "`" + ` or ` + "`" + `origin/main` + "`" + `."
+  base: String!
+  "The branch's commit."
+  head: String!
+  "How many of its commits the base lacks."
+  ahead: Int!
+  "How many of the base's commits it lacks."
+  behind: Int!
+  "The first 100 files that would conflict in a merge."
+  conflicts: [String!]!
+  "Whether its runner has pushed ` + "`" + `head` + "`" + `."
+  isPushed: Boolean!
+  "Whether the base has all its work, also by a squash or a merge by hand."
+  isMerged: Boolean!
+}
+
+"What a runner says about a session's branch. ` + "`" + `BranchState` + "`" + ` describes the fields."
+input ReportBranchInput {
+  "The session's id."
+  sessionId: ID!
+  "The runner that holds the session."
+  runnerId: ID!
+  "The session's branch."
+  branch: String!
+  "The branch that it lands on."
+  base: String!
+  "The branch's commit."
+  head: String!
+  "How many of its commits the base lacks."
+  ahead: Int!
+  "How many of the base's commits it lacks."
+  behind: Int!
+  "The files that would conflict in a merge."
+  conflicts: [String!]
+  "Whether ` + "`" + `head` + "`" + ` is pushed."
+  isPushed: Boolean!
+  "Whether the base has all its work."
+  isMerged: Boolean!
+}
+
+"Where a pull request stands."
+enum PullRequestState {
+  "It waits to be merged."
+  OPEN
+  "It was merged."
+  MERGED
+  "It was closed without a merge."
+  CLOSED
+}
+
+"A session's pull request on GitHub, Gitea or Forgejo."
+type PullRequest {
+  "Its number in its repository."
+  number: Int!
+  "Its page, as an http or https URL."
+  url: String!
+  "Where it stands."
+  state: PullRequestState!
+  "Whether its failed statuses, reviews and conflicts go to the agent. If not, ` + "`" + `landSession` + "`" + ` with PR turns that on again, with fresh rounds."
+  isFollowed: Boolean!
+  "Why an open pull request is not followed. Otherwise null."
+  stopReason: String
+  "How many times the agent has worked on its feedback. All the prompts up to a push are one round."
+  rounds: Int!
+  "The number of rounds at which following stops."
+  maxRounds: Int!
+  "The keys of the feedback that has become a prompt."
+  handledFeedback: [String!]!
+}
+
+"What a forge says about a pull request."
+enum FeedbackKind {
+  "A status or a check run failed."
+  STATUS
+  "Somebody with write access reviewed it."
+  REVIEW
+  "It conflicts with its base."
+  CONFLICT
+}
+
+"One thing for the agent to work on. Its text is quoted to the agent as data."
+input FeedbackInput {
+  "Up to 500 characters that identify it. A key becomes a prompt only once."
+  key: String!
+  "What it is."
+  kind: FeedbackKind!
+  "The status's name, the reviewer's, or the base's."
+  name: String!
+  "The status's description and log, the review's text, or the files in conflict."
+  text: String
+  "A review's comments on lines."
+  comments: [FeedbackCommentInput!]
+}
+
+"A reviewer's comment on a forge."
+input FeedbackCommentInput {
+  "The file."
+  path: String!
+  "The line, or 0 for the whole file."
+  line: Int!
+  "The part of the diff that ends at the line."
+  code: String
+  "What the reviewer wrote."
+  body: String!
+}
+
+"What a runner says about a session's pull request."
+input ReportPullRequestInput {
+  "The session's id."
+  sessionId: ID!
+  "The runner that holds the session."
+  runnerId: ID!
+  "Its number. Only a landing may report another than the session has."
+  number: Int!
+  "Its page."
+  url: String!
+  "Where it stands."
+  state: PullRequestState!
+  "Up to 100 things for the agent to work on."
+  feedback: [FeedbackInput!]
+  "A reason to stop following it, such as a person's push to its branch."
+  stopReason: String
+}
+
+"A side of a diff."
+enum DiffSide {
+  "The file as it was. Deleted lines are numbered here."
+  OLD
+  "The file as it is."
+  NEW
+}
+
+"A person's remark on a line of a diff, which has not been sent to the agent yet."
+type Comment {
+  "Its id."
+  id: ID!
+  "Who wrote it."
+  author: Actor!
+  "The ` + "`" + `fromRef` + "`" + ` of its diff."
+  fromRef: String!
+  "The ` + "`" + `toRef` + "`" + ` of its diff."
+  toRef: String!
+  "The file."
+  path: String!
+  "The side on which ` + "`" + `line` + "`" + ` is numbered."
+  side: DiffSide!
+  "The line, from 1."
+  line: Int!
+  "That line, with up to three before it."
+  code: String!
+  "What they wrote."
+  body: String!
+  "When it was created."
+  createdAt: DateTime!
+}
+
+"A comment on a line."
+input AddCommentInput {
+  "The session's id."
+  sessionId: ID!
+  "With ` + "`" + `toRef` + "`" + `, which of the session's diffs it is about. The default is its full diff. CONFLICT if that diff has since been replaced."
+  fromRef: String
+  "That diff's ` + "`" + `toRef` + "`" + `."
+  toRef: String
+  "A file of that diff. The last components of its path are enough, if only one file has them."
+  path: String!
+  "The side on which ` + "`" + `line` + "`" + ` is numbered."
+  side: DiffSide! = NEW
+  "The line, from 1. For one that the patch does not show, the session's runner must be online."
+  line: Int!
+  "The remark, up to 16 KiB."
+  body: String!
+  "Repeating the call with the same key adds nothing more."
+  idempotencyKey: String
+}
+
+"The result of adding a comment."
+type CommentPayload {
+  "The comment. Null if the call was a repeat, and the comment has since been sent or deleted."
+  comment: Comment
+}
+
+"Adjacent lines of a diff that one prompt wrote or deleted."
+type BlameRange {
+  "NEW for lines that were added, and OLD for those that were deleted."
+  side: DiffSide!
+  "The first line."
+  startLine: Int!
+  "The last line."
+  endLine: Int!
+  "The prompt."
+  subtask: Subtask!
+}
+
+"A file that a person waits for."
+type FileRequest {
+  "Its id."
+  id: ID!
+  "The session whose snapshot has the file."
+  sessionId: ID!
+  "The snapshot."
+  ref: String!
+  "The file."
+  path: String!
 }
 
 # ---- Events
@@ -4200,6 +4641,80 @@ type QueueHeld implements SessionEvent & Event {
   session: Session
 }
 
+"A session's work was landed, accepted or discarded."
+type ReviewClosed implements SessionEvent & Event {
+  "Which of the three."
+  review: ReviewStatus!
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"A session's ` + "`" + `branchState` + "`" + ` changed."
+type BranchUpdated implements SessionEvent & Event {
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"A session's pull request was opened, merged or closed, or had feedback, or Errand stopped or resumed following it."
+type PullRequestUpdated implements SessionEvent & Event {
+  "What happened, for people."
+  description: String!
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"Comments on a session's diffs were added, deleted or sent."
+type CommentsChanged implements SessionEvent & Event {
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"A person asked a session's runner for the text of a file."
+type FileRequested implements SessionEvent & Event {
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
 # ---- Connections
 
 "A page of tasks."
@@ -4593,6 +5108,20 @@ func (ec *executionContext) childFields_Attention(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type Attention", field.Name)
 }
 
+func (ec *executionContext) childFields_BlameRange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "side":
+		return ec.fieldContext_BlameRange_side(ctx, field)
+	case "startLine":
+		return ec.fieldContext_BlameRange_startLine(ctx, field)
+	case "endLine":
+		return ec.fieldContext_BlameRange_endLine(ctx, field)
+	case "subtask":
+		return ec.fieldContext_BlameRange_subtask(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type BlameRange", field.Name)
+}
+
 func (ec *executionContext) childFields_Bot(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -4639,6 +5168,28 @@ func (ec *executionContext) childFields_BotPayload(ctx context.Context, field gr
 		return ec.fieldContext_BotPayload_bot(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type BotPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_BranchState(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "branch":
+		return ec.fieldContext_BranchState_branch(ctx, field)
+	case "base":
+		return ec.fieldContext_BranchState_base(ctx, field)
+	case "head":
+		return ec.fieldContext_BranchState_head(ctx, field)
+	case "ahead":
+		return ec.fieldContext_BranchState_ahead(ctx, field)
+	case "behind":
+		return ec.fieldContext_BranchState_behind(ctx, field)
+	case "conflicts":
+		return ec.fieldContext_BranchState_conflicts(ctx, field)
+	case "isPushed":
+		return ec.fieldContext_BranchState_isPushed(ctx, field)
+	case "isMerged":
+		return ec.fieldContext_BranchState_isMerged(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type BranchState", field.Name)
 }
 
 func (ec *executionContext) childFields_Check(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4723,6 +5274,40 @@ func (ec *executionContext) childFields_ClaimPayload(ctx context.Context, field 
 		return ec.fieldContext_ClaimPayload_checkKey(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ClaimPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Comment(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Comment_id(ctx, field)
+	case "author":
+		return ec.fieldContext_Comment_author(ctx, field)
+	case "fromRef":
+		return ec.fieldContext_Comment_fromRef(ctx, field)
+	case "toRef":
+		return ec.fieldContext_Comment_toRef(ctx, field)
+	case "path":
+		return ec.fieldContext_Comment_path(ctx, field)
+	case "side":
+		return ec.fieldContext_Comment_side(ctx, field)
+	case "line":
+		return ec.fieldContext_Comment_line(ctx, field)
+	case "code":
+		return ec.fieldContext_Comment_code(ctx, field)
+	case "body":
+		return ec.fieldContext_Comment_body(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_Comment_createdAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Comment", field.Name)
+}
+
+func (ec *executionContext) childFields_CommentPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "comment":
+		return ec.fieldContext_CommentPayload_comment(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CommentPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_CreateBotPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5079,6 +5664,10 @@ func (ec *executionContext) childFields_Execution(ctx context.Context, field gra
 		return ec.fieldContext_Execution_changedTests(ctx, field)
 	case "silentSince":
 		return ec.fieldContext_Execution_silentSince(ctx, field)
+	case "landing":
+		return ec.fieldContext_Execution_landing(ctx, field)
+	case "mergesBase":
+		return ec.fieldContext_Execution_mergesBase(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Execution", field.Name)
 }
@@ -5177,6 +5766,20 @@ func (ec *executionContext) childFields_FileDiffEdge(ctx context.Context, field 
 	return nil, fmt.Errorf("no field named %q was found under type FileDiffEdge", field.Name)
 }
 
+func (ec *executionContext) childFields_FileRequest(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_FileRequest_id(ctx, field)
+	case "sessionId":
+		return ec.fieldContext_FileRequest_sessionId(ctx, field)
+	case "ref":
+		return ec.fieldContext_FileRequest_ref(ctx, field)
+	case "path":
+		return ec.fieldContext_FileRequest_path(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FileRequest", field.Name)
+}
+
 func (ec *executionContext) childFields_Intervention(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -5265,6 +5868,18 @@ func (ec *executionContext) childFields_InterventionResponse(ctx context.Context
 		return ec.fieldContext_InterventionResponse_message(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type InterventionResponse", field.Name)
+}
+
+func (ec *executionContext) childFields_Landing(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "mode":
+		return ec.fieldContext_Landing_mode(ctx, field)
+	case "squash":
+		return ec.fieldContext_Landing_squash(ctx, field)
+	case "cause":
+		return ec.fieldContext_Landing_cause(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Landing", field.Name)
 }
 
 func (ec *executionContext) childFields_LoginPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5437,6 +6052,28 @@ func (ec *executionContext) childFields_PretaskPayload(ctx context.Context, fiel
 		return ec.fieldContext_PretaskPayload_pretask(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PretaskPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_PullRequest(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "number":
+		return ec.fieldContext_PullRequest_number(ctx, field)
+	case "url":
+		return ec.fieldContext_PullRequest_url(ctx, field)
+	case "state":
+		return ec.fieldContext_PullRequest_state(ctx, field)
+	case "isFollowed":
+		return ec.fieldContext_PullRequest_isFollowed(ctx, field)
+	case "stopReason":
+		return ec.fieldContext_PullRequest_stopReason(ctx, field)
+	case "rounds":
+		return ec.fieldContext_PullRequest_rounds(ctx, field)
+	case "maxRounds":
+		return ec.fieldContext_PullRequest_maxRounds(ctx, field)
+	case "handledFeedback":
+		return ec.fieldContext_PullRequest_handledFeedback(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PullRequest", field.Name)
 }
 
 func (ec *executionContext) childFields_Report(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5639,6 +6276,20 @@ func (ec *executionContext) childFields_Session(ctx context.Context, field graph
 		return ec.fieldContext_Session_createdAt(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Session_updatedAt(ctx, field)
+	case "base":
+		return ec.fieldContext_Session_base(ctx, field)
+	case "baseSession":
+		return ec.fieldContext_Session_baseSession(ctx, field)
+	case "review":
+		return ec.fieldContext_Session_review(ctx, field)
+	case "branchState":
+		return ec.fieldContext_Session_branchState(ctx, field)
+	case "pullRequest":
+		return ec.fieldContext_Session_pullRequest(ctx, field)
+	case "latestLanding":
+		return ec.fieldContext_Session_latestLanding(ctx, field)
+	case "comments":
+		return ec.fieldContext_Session_comments(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Session", field.Name)
 }
@@ -5859,6 +6510,14 @@ func (ec *executionContext) childFields_Task(ctx context.Context, field graphql.
 		return ec.fieldContext_Task_maxCostUsd(ctx, field)
 	case "unansweredSeconds":
 		return ec.fieldContext_Task_unansweredSeconds(ctx, field)
+	case "base":
+		return ec.fieldContext_Task_base(ctx, field)
+	case "land":
+		return ec.fieldContext_Task_land(ctx, field)
+	case "squash":
+		return ec.fieldContext_Task_squash(ctx, field)
+	case "maxRounds":
+		return ec.fieldContext_Task_maxRounds(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Task", field.Name)
 }
@@ -6389,6 +7048,20 @@ func (ec *executionContext) field_Execution_subtasks_args(ctx context.Context, r
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_acceptSession_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_acknowledgeMessage_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6400,6 +7073,20 @@ func (ec *executionContext) field_Mutation_acknowledgeMessage_args(ctx context.C
 		return nil, err
 	}
 	args["id"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_addComment_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (engine.NewComment, error) {
+			return ec.unmarshalNAddCommentInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewComment(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
 	return args, nil
 }
 
@@ -6470,6 +7157,36 @@ func (ec *executionContext) field_Mutation_announceRunner_args(ctx context.Conte
 		return nil, err
 	}
 	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_answerFileRequest_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "text",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["text"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "error",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["error"] = arg2
 	return args, nil
 }
 
@@ -6637,6 +7354,20 @@ func (ec *executionContext) field_Mutation_declinePause_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_deleteComment_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_deletePretask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6680,6 +7411,20 @@ func (ec *executionContext) field_Mutation_deleteTask_args(ctx context.Context, 
 }
 
 func (ec *executionContext) field_Mutation_deleteWebhook_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_discardSession_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
@@ -6807,6 +7552,20 @@ func (ec *executionContext) field_Mutation_importSubtask_args(ctx context.Contex
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (engine.ImportedSubtask, error) {
 			return ec.unmarshalNImportSubtaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedSubtask(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_landSession_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (engine.LandRequest, error) {
+			return ec.unmarshalNLandSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandRequest(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6985,6 +7744,20 @@ func (ec *executionContext) field_Mutation_reorderPretasks_args(ctx context.Cont
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_reportBranch_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (engine.BranchReport, error) {
+			return ec.unmarshalNReportBranchInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBranchReport(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_reportCheckpoint_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -7054,6 +7827,20 @@ func (ec *executionContext) field_Mutation_reportNoDiff_args(ctx context.Context
 		return nil, err
 	}
 	args["reason"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_reportPullRequest_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (engine.PullRequestReport, error) {
+			return ec.unmarshalNReportPullRequestInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPullRequestReport(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
 	return args, nil
 }
 
@@ -7310,6 +8097,28 @@ func (ec *executionContext) field_Mutation_revokeToken_args(ctx context.Context,
 }
 
 func (ec *executionContext) field_Mutation_runNextPretask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sessionId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["idempotencyKey"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_sendComments_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
@@ -7695,6 +8504,28 @@ func (ec *executionContext) field_Query___type_args(ctx context.Context, rawArgs
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_blame_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sessionId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "path",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["path"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_bot_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -7764,6 +8595,50 @@ func (ec *executionContext) field_Query_execution_args(ctx context.Context, rawA
 		return nil, err
 	}
 	args["id"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_fileRequests_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "runnerId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["runnerId"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_fileText_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sessionId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "ref",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["ref"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "path",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["path"] = arg2
 	return args, nil
 }
 
@@ -8985,6 +9860,107 @@ func (ec *executionContext) fieldContext_Attention_bot(_ context.Context, field 
 	return fc, nil
 }
 
+func (ec *executionContext) _BlameRange_side(ctx context.Context, field graphql.CollectedField, obj *task.BlameRange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BlameRange_side(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Side, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.DiffSide) graphql.Marshaler {
+			return ec.marshalNDiffSide2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐDiffSide(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BlameRange_side(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BlameRange", field, false, false, "DiffSide")
+}
+
+func (ec *executionContext) _BlameRange_startLine(ctx context.Context, field graphql.CollectedField, obj *task.BlameRange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BlameRange_startLine(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StartLine, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BlameRange_startLine(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BlameRange", field, false, false, "Int")
+}
+
+func (ec *executionContext) _BlameRange_endLine(ctx context.Context, field graphql.CollectedField, obj *task.BlameRange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BlameRange_endLine(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.EndLine, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BlameRange_endLine(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BlameRange", field, false, false, "Int")
+}
+
+func (ec *executionContext) _BlameRange_subtask(ctx context.Context, field graphql.CollectedField, obj *task.BlameRange) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BlameRange_subtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.BlameRange().Subtask(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BlameRange_subtask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BlameRange",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Bot_id(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9590,6 +10566,323 @@ func (ec *executionContext) fieldContext_BotPayload_bot(_ context.Context, field
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Bot(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BranchState_branch(ctx context.Context, field graphql.CollectedField, obj *engine.BranchState) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchState_branch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Branch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BranchState_branch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BranchState", field, false, false, "String")
+}
+
+func (ec *executionContext) _BranchState_base(ctx context.Context, field graphql.CollectedField, obj *engine.BranchState) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchState_base(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Base, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BranchState_base(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BranchState", field, false, false, "String")
+}
+
+func (ec *executionContext) _BranchState_head(ctx context.Context, field graphql.CollectedField, obj *engine.BranchState) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchState_head(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Head, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BranchState_head(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BranchState", field, false, false, "String")
+}
+
+func (ec *executionContext) _BranchState_ahead(ctx context.Context, field graphql.CollectedField, obj *engine.BranchState) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchState_ahead(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ahead, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BranchState_ahead(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BranchState", field, false, false, "Int")
+}
+
+func (ec *executionContext) _BranchState_behind(ctx context.Context, field graphql.CollectedField, obj *engine.BranchState) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchState_behind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Behind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BranchState_behind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BranchState", field, false, false, "Int")
+}
+
+func (ec *executionContext) _BranchState_conflicts(ctx context.Context, field graphql.CollectedField, obj *engine.BranchState) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchState_conflicts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Conflicts, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BranchState_conflicts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BranchState", field, false, false, "String")
+}
+
+func (ec *executionContext) _BranchState_isPushed(ctx context.Context, field graphql.CollectedField, obj *engine.BranchState) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchState_isPushed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsPushed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BranchState_isPushed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BranchState", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _BranchState_isMerged(ctx context.Context, field graphql.CollectedField, obj *engine.BranchState) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchState_isMerged(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsMerged, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BranchState_isMerged(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BranchState", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _BranchUpdated_cursor(ctx context.Context, field graphql.CollectedField, obj *model.BranchUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchUpdated_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BranchUpdated_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BranchUpdated", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _BranchUpdated_at(ctx context.Context, field graphql.CollectedField, obj *model.BranchUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchUpdated_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BranchUpdated_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BranchUpdated", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _BranchUpdated_actor(ctx context.Context, field graphql.CollectedField, obj *model.BranchUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchUpdated_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BranchUpdated_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BranchUpdated",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BranchUpdated_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.BranchUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchUpdated_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BranchUpdated_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BranchUpdated", field, false, false, "ID")
+}
+
+func (ec *executionContext) _BranchUpdated_session(ctx context.Context, field graphql.CollectedField, obj *model.BranchUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BranchUpdated_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BranchUpdated_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BranchUpdated",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
 		},
 	}
 	return fc, nil
@@ -10903,6 +12196,410 @@ func (ec *executionContext) _ClaimPayload_checkKey(ctx context.Context, field gr
 }
 func (ec *executionContext) fieldContext_ClaimPayload_checkKey(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ClaimPayload", field, false, false, "String")
+}
+
+func (ec *executionContext) _Comment_id(ctx context.Context, field graphql.CollectedField, obj *engine.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Comment_author(ctx context.Context, field graphql.CollectedField, obj *engine.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_author(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Comment().Author(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalNActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_author(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Comment",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Comment_fromRef(ctx context.Context, field graphql.CollectedField, obj *engine.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_fromRef(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FromRef, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_fromRef(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "String")
+}
+
+func (ec *executionContext) _Comment_toRef(ctx context.Context, field graphql.CollectedField, obj *engine.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_toRef(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ToRef, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_toRef(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "String")
+}
+
+func (ec *executionContext) _Comment_path(ctx context.Context, field graphql.CollectedField, obj *engine.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_path(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Path, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_path(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "String")
+}
+
+func (ec *executionContext) _Comment_side(ctx context.Context, field graphql.CollectedField, obj *engine.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_side(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Side, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.DiffSide) graphql.Marshaler {
+			return ec.marshalNDiffSide2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐDiffSide(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_side(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "DiffSide")
+}
+
+func (ec *executionContext) _Comment_line(ctx context.Context, field graphql.CollectedField, obj *engine.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_line(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Line, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_line(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Comment_code(ctx context.Context, field graphql.CollectedField, obj *engine.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_code(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Code, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_code(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "String")
+}
+
+func (ec *executionContext) _Comment_body(ctx context.Context, field graphql.CollectedField, obj *engine.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_body(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Body, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_body(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "String")
+}
+
+func (ec *executionContext) _Comment_createdAt(ctx context.Context, field graphql.CollectedField, obj *engine.Comment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Comment_createdAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Comment_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Comment", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _CommentPayload_comment(ctx context.Context, field graphql.CollectedField, obj *model.CommentPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CommentPayload_comment(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Comment, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Comment) graphql.Marshaler {
+			return ec.marshalOComment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐComment(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CommentPayload_comment(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CommentPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Comment(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CommentsChanged_cursor(ctx context.Context, field graphql.CollectedField, obj *model.CommentsChanged) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CommentsChanged_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CommentsChanged_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CommentsChanged", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _CommentsChanged_at(ctx context.Context, field graphql.CollectedField, obj *model.CommentsChanged) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CommentsChanged_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CommentsChanged_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CommentsChanged", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _CommentsChanged_actor(ctx context.Context, field graphql.CollectedField, obj *model.CommentsChanged) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CommentsChanged_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CommentsChanged_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CommentsChanged",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CommentsChanged_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.CommentsChanged) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CommentsChanged_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CommentsChanged_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CommentsChanged", field, false, false, "ID")
+}
+
+func (ec *executionContext) _CommentsChanged_session(ctx context.Context, field graphql.CollectedField, obj *model.CommentsChanged) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CommentsChanged_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CommentsChanged_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CommentsChanged",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _CreateBotPayload_bot(ctx context.Context, field graphql.CollectedField, obj *model.CreateBotPayload) (ret graphql.Marshaler) {
@@ -14454,6 +16151,61 @@ func (ec *executionContext) fieldContext_Execution_silentSince(_ context.Context
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "DateTime")
 }
 
+func (ec *executionContext) _Execution_landing(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_landing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Execution().Landing(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Landing) graphql.Marshaler {
+			return ec.marshalOLanding2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLanding(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_landing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Landing(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Execution_mergesBase(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_mergesBase(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MergesBase, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_mergesBase(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _ExecutionClaimed_execution(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionClaimed) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -16165,6 +17917,231 @@ func (ec *executionContext) fieldContext_FileDiffEdge_cursor(_ context.Context, 
 	return graphql.NewScalarFieldContext("FileDiffEdge", field, false, false, "Cursor")
 }
 
+func (ec *executionContext) _FileRequest_id(ctx context.Context, field graphql.CollectedField, obj *task.FileRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileRequest_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileRequest_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileRequest", field, false, false, "ID")
+}
+
+func (ec *executionContext) _FileRequest_sessionId(ctx context.Context, field graphql.CollectedField, obj *task.FileRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileRequest_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileRequest_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileRequest", field, false, false, "ID")
+}
+
+func (ec *executionContext) _FileRequest_ref(ctx context.Context, field graphql.CollectedField, obj *task.FileRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileRequest_ref(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ref, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileRequest_ref(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _FileRequest_path(ctx context.Context, field graphql.CollectedField, obj *task.FileRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileRequest_path(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Path, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileRequest_path(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _FileRequested_cursor(ctx context.Context, field graphql.CollectedField, obj *model.FileRequested) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileRequested_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileRequested_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileRequested", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _FileRequested_at(ctx context.Context, field graphql.CollectedField, obj *model.FileRequested) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileRequested_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileRequested_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileRequested", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _FileRequested_actor(ctx context.Context, field graphql.CollectedField, obj *model.FileRequested) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileRequested_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_FileRequested_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "FileRequested",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _FileRequested_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.FileRequested) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileRequested_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileRequested_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileRequested", field, false, false, "ID")
+}
+
+func (ec *executionContext) _FileRequested_session(ctx context.Context, field graphql.CollectedField, obj *model.FileRequested) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileRequested_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_FileRequested_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "FileRequested",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _HostBlocked_host(ctx context.Context, field graphql.CollectedField, obj *model.HostBlocked) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17768,6 +19745,75 @@ func (ec *executionContext) _InterventionResponse_message(ctx context.Context, f
 }
 func (ec *executionContext) fieldContext_InterventionResponse_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("InterventionResponse", field, false, false, "String")
+}
+
+func (ec *executionContext) _Landing_mode(ctx context.Context, field graphql.CollectedField, obj *engine.Landing) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Landing_mode(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Mode, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.LandMode) graphql.Marshaler {
+			return ec.marshalNLandMode2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandMode(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Landing_mode(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Landing", field, false, false, "LandMode")
+}
+
+func (ec *executionContext) _Landing_squash(ctx context.Context, field graphql.CollectedField, obj *engine.Landing) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Landing_squash(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Squash, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Landing_squash(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Landing", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Landing_cause(ctx context.Context, field graphql.CollectedField, obj *engine.Landing) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Landing_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.LandingCause) graphql.Marshaler {
+			return ec.marshalNLandingCause2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandingCause(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Landing_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Landing", field, false, false, "LandingCause")
 }
 
 func (ec *executionContext) _LoginPayload_token(ctx context.Context, field graphql.CollectedField, obj *model.LoginPayload) (ret graphql.Marshaler) {
@@ -21947,6 +23993,402 @@ func (ec *executionContext) fieldContext_Mutation_setDailyCap(ctx context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_landSession(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_landSession(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().LandSession(ctx, fc.Args["input"].(engine.LandRequest))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
+			return ec.marshalNExecutionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐExecutionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_landSession(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExecutionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_landSession_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_acceptSession(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_acceptSession(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().AcceptSession(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_acceptSession(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_acceptSession_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_discardSession(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_discardSession(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().DiscardSession(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_discardSession(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_discardSession_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_addComment(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_addComment(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().AddComment(ctx, fc.Args["input"].(engine.NewComment))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CommentPayload) graphql.Marshaler {
+			return ec.marshalNCommentPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐCommentPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_addComment(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CommentPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_addComment_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_deleteComment(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_deleteComment(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().DeleteComment(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.DeletePayload) graphql.Marshaler {
+			return ec.marshalNDeletePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐDeletePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_deleteComment(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DeletePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_deleteComment_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_sendComments(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_sendComments(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SendComments(ctx, fc.Args["sessionId"].(id.ID), fc.Args["idempotencyKey"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_sendComments(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_sendComments_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_reportBranch(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_reportBranch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReportBranch(ctx, fc.Args["input"].(engine.BranchReport))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_reportBranch(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_reportBranch_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_reportPullRequest(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_reportPullRequest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReportPullRequest(ctx, fc.Args["input"].(engine.PullRequestReport))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_reportPullRequest(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_reportPullRequest_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_answerFileRequest(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_answerFileRequest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().AnswerFileRequest(ctx, fc.Args["id"].(id.ID), fc.Args["text"].(*string), fc.Args["error"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.DeletePayload) graphql.Marshaler {
+			return ec.marshalNDeletePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐDeletePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_answerFileRequest(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DeletePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_answerFileRequest_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _OmittedPath_path(ctx context.Context, field graphql.CollectedField, obj *diffstore.OmittedPath) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -23539,6 +25981,346 @@ func (ec *executionContext) fieldContext_PretaskStarted_session(_ context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _PullRequest_number(ctx context.Context, field graphql.CollectedField, obj *engine.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_number(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Number, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_number(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PullRequest_url(ctx context.Context, field graphql.CollectedField, obj *engine.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_url(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.URL, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _PullRequest_state(ctx context.Context, field graphql.CollectedField, obj *engine.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_state(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.State, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.PullRequestState) graphql.Marshaler {
+			return ec.marshalNPullRequestState2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPullRequestState(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_state(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, false, false, "PullRequestState")
+}
+
+func (ec *executionContext) _PullRequest_isFollowed(ctx context.Context, field graphql.CollectedField, obj *engine.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_isFollowed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsFollowed(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_isFollowed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, true, false, "Boolean")
+}
+
+func (ec *executionContext) _PullRequest_stopReason(ctx context.Context, field graphql.CollectedField, obj *engine.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_stopReason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StopReason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_stopReason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _PullRequest_rounds(ctx context.Context, field graphql.CollectedField, obj *engine.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_rounds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rounds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_rounds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PullRequest_maxRounds(ctx context.Context, field graphql.CollectedField, obj *engine.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_maxRounds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MaxRounds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_maxRounds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PullRequest_handledFeedback(ctx context.Context, field graphql.CollectedField, obj *engine.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_handledFeedback(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HandledFeedback, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_handledFeedback(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _PullRequestUpdated_description(ctx context.Context, field graphql.CollectedField, obj *model.PullRequestUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequestUpdated_description(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Description, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequestUpdated_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequestUpdated", field, false, false, "String")
+}
+
+func (ec *executionContext) _PullRequestUpdated_cursor(ctx context.Context, field graphql.CollectedField, obj *model.PullRequestUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequestUpdated_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequestUpdated_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequestUpdated", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _PullRequestUpdated_at(ctx context.Context, field graphql.CollectedField, obj *model.PullRequestUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequestUpdated_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequestUpdated_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequestUpdated", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _PullRequestUpdated_actor(ctx context.Context, field graphql.CollectedField, obj *model.PullRequestUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequestUpdated_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequestUpdated_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PullRequestUpdated",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PullRequestUpdated_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.PullRequestUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequestUpdated_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequestUpdated_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequestUpdated", field, false, false, "ID")
+}
+
+func (ec *executionContext) _PullRequestUpdated_session(ctx context.Context, field graphql.CollectedField, obj *model.PullRequestUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequestUpdated_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequestUpdated_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PullRequestUpdated",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_viewer(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -24450,6 +27232,138 @@ func (ec *executionContext) fieldContext_Query_report(ctx context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_blame(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_blame(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Blame(ctx, fc.Args["sessionId"].(id.ID), fc.Args["path"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*task.BlameRange) graphql.Marshaler {
+			return ec.marshalNBlameRange2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBlameRangeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_blame(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BlameRange(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_blame_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_fileText(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_fileText(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().FileText(ctx, fc.Args["sessionId"].(id.ID), fc.Args["ref"].(string), fc.Args["path"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_fileText(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("field of type String does not have child fields")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_fileText_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_fileRequests(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_fileRequests(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().FileRequests(ctx, fc.Args["runnerId"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*task.FileRequest) graphql.Marshaler {
+			return ec.marshalNFileRequest2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileRequestᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_fileRequests(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FileRequest(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_fileRequests_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query___type(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -25096,6 +28010,162 @@ func (ec *executionContext) _ReportTotals_unpricedExecutions(ctx context.Context
 }
 func (ec *executionContext) fieldContext_ReportTotals_unpricedExecutions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ReviewClosed_review(ctx context.Context, field graphql.CollectedField, obj *model.ReviewClosed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReviewClosed_review(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Review, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.ReviewStatus) graphql.Marshaler {
+			return ec.marshalNReviewStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐReviewStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReviewClosed_review(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReviewClosed", field, false, false, "ReviewStatus")
+}
+
+func (ec *executionContext) _ReviewClosed_cursor(ctx context.Context, field graphql.CollectedField, obj *model.ReviewClosed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReviewClosed_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReviewClosed_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReviewClosed", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _ReviewClosed_at(ctx context.Context, field graphql.CollectedField, obj *model.ReviewClosed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReviewClosed_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReviewClosed_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReviewClosed", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _ReviewClosed_actor(ctx context.Context, field graphql.CollectedField, obj *model.ReviewClosed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReviewClosed_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ReviewClosed_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ReviewClosed",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ReviewClosed_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.ReviewClosed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReviewClosed_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReviewClosed_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReviewClosed", field, false, false, "ID")
+}
+
+func (ec *executionContext) _ReviewClosed_session(ctx context.Context, field graphql.CollectedField, obj *model.ReviewClosed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReviewClosed_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ReviewClosed_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ReviewClosed",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Rule_id(ctx context.Context, field graphql.CollectedField, obj *policy.Rule) (ret graphql.Marshaler) {
@@ -26916,6 +29986,212 @@ func (ec *executionContext) _Session_updatedAt(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_Session_updatedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Session", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Session_base(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_base(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().Base(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_base(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
+}
+
+func (ec *executionContext) _Session_baseSession(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_baseSession(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().BaseSession(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_baseSession(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_review(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_review(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().Review(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.ReviewStatus) graphql.Marshaler {
+			return ec.marshalOReviewStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐReviewStatus(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_review(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, true, true, "ReviewStatus")
+}
+
+func (ec *executionContext) _Session_branchState(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_branchState(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BranchState, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.BranchState) graphql.Marshaler {
+			return ec.marshalOBranchState2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBranchState(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_branchState(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BranchState(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_pullRequest(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_pullRequest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PullRequest, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.PullRequest) graphql.Marshaler {
+			return ec.marshalOPullRequest2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPullRequest(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_pullRequest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PullRequest(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_latestLanding(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_latestLanding(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().LatestLanding(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_latestLanding(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_comments(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_comments(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().Comments(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Comment) graphql.Marshaler {
+			return ec.marshalNComment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCommentᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_comments(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Comment(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _SessionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Session]) (ret graphql.Marshaler) {
@@ -29810,6 +33086,98 @@ func (ec *executionContext) _Task_unansweredSeconds(ctx context.Context, field g
 }
 func (ec *executionContext) fieldContext_Task_unansweredSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Task", field, true, true, "Int")
+}
+
+func (ec *executionContext) _Task_base(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_base(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().Base(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_base(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, true, "String")
+}
+
+func (ec *executionContext) _Task_land(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_land(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().Land(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.LandMode) graphql.Marshaler {
+			return ec.marshalOLandMode2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandMode(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_land(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, true, "LandMode")
+}
+
+func (ec *executionContext) _Task_squash(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_squash(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Squash, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_squash(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Task_maxRounds(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_maxRounds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MaxRounds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_maxRounds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "Int")
 }
 
 func (ec *executionContext) _TaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Task]) (ret graphql.Marshaler) {
@@ -33313,6 +36681,101 @@ func (ec *executionContext) fieldContext___Type_isOneOf(_ context.Context, field
 
 // region    **************************** input.gotpl *****************************
 
+func (ec *executionContext) unmarshalInputAddCommentInput(ctx context.Context, obj any) (engine.NewComment, error) {
+	var it engine.NewComment
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["side"]; !present {
+		asMap["side"] = "NEW"
+	}
+
+	fieldsInOrder := [...]string{"sessionId", "fromRef", "toRef", "path", "side", "line", "body", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "sessionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SessionID = data
+		case "fromRef":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fromRef"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FromRef = data
+		case "toRef":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("toRef"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ToRef = data
+		case "path":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("path"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Path = data
+		case "side":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("side"))
+			data, err := ec.unmarshalNDiffSide2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐDiffSide(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Side = data
+		case "line":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("line"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Line = data
+		case "body":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("body"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Body = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalAddCommentInput unmarshals raw into the AddCommentInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalAddCommentInput(ctx context.Context, raw any) (engine.NewComment, error) {
+	var out engine.NewComment
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "AddCommentInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputAddDeliverableInput(ctx context.Context, obj any) (task.Delivery, error) {
 	var it task.Delivery
 	if obj == nil {
@@ -34029,8 +37492,14 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 	if _, present := asMap["onCheckFailure"]; !present {
 		asMap["onCheckFailure"] = "HOLD"
 	}
+	if _, present := asMap["squash"]; !present {
+		asMap["squash"] = false
+	}
+	if _, present := asMap["maxRounds"]; !present {
+		asMap["maxRounds"] = 5
+	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "start", "idempotencyKey", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "start", "idempotencyKey", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -34163,6 +37632,34 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.UnansweredSeconds = data
+		case "base":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("base"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Base = data
+		case "land":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("land"))
+			data, err := ec.unmarshalOLandMode2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandMode(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Land = data
+		case "squash":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("squash"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Squash = data
+		case "maxRounds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxRounds"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxRounds = data
 		}
 	}
 	return it, nil
@@ -34556,6 +38053,139 @@ func (ec *executionContext) unmarshalInputExecutionErrorInput(ctx context.Contex
 func UnmarshalExecutionErrorInput(ctx context.Context, raw any) (engine.Failure, error) {
 	var out engine.Failure
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ExecutionErrorInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputFeedbackCommentInput(ctx context.Context, obj any) (engine.LineComment, error) {
+	var it engine.LineComment
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"path", "line", "code", "body"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "path":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("path"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Path = data
+		case "line":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("line"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Line = data
+		case "code":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("code"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Code = data
+		case "body":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("body"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Body = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalFeedbackCommentInput unmarshals raw into the FeedbackCommentInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalFeedbackCommentInput(ctx context.Context, raw any) (engine.LineComment, error) {
+	var out engine.LineComment
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "FeedbackCommentInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputFeedbackInput(ctx context.Context, obj any) (engine.Feedback, error) {
+	var it engine.Feedback
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"key", "kind", "name", "text", "comments"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "key":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("key"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Key = data
+		case "kind":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
+			data, err := ec.unmarshalNFeedbackKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFeedbackKind(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Kind = data
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "text":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("text"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Text = data
+		case "comments":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("comments"))
+			data, err := ec.unmarshalOFeedbackCommentInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLineCommentᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Comments = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalFeedbackInput unmarshals raw into the FeedbackInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalFeedbackInput(ctx context.Context, raw any) (engine.Feedback, error) {
+	var out engine.Feedback
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "FeedbackInput", raw, &out)
 	return out, err
 }
 
@@ -35151,6 +38781,83 @@ func UnmarshalInterventionActionInput(ctx context.Context, raw any) (engine.Choi
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputLandSessionInput(ctx context.Context, obj any) (engine.LandRequest, error) {
+	var it engine.LandRequest
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["mode"]; !present {
+		asMap["mode"] = "MERGE"
+	}
+	if _, present := asMap["squash"]; !present {
+		asMap["squash"] = false
+	}
+
+	fieldsInOrder := [...]string{"sessionId", "mode", "squash", "base", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "sessionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SessionID = data
+		case "mode":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("mode"))
+			data, err := ec.unmarshalNLandMode2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandMode(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Mode = data
+		case "squash":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("squash"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Squash = data
+		case "base":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("base"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Base = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalLandSessionInput unmarshals raw into the LandSessionInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalLandSessionInput(ctx context.Context, raw any) (engine.LandRequest, error) {
+	var out engine.LandRequest
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "LandSessionInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputLoginInput(ctx context.Context, obj any) (account.Credentials, error) {
 	var it account.Credentials
 	if obj == nil {
@@ -35466,6 +39173,111 @@ func UnmarshalProjectFolderInput(ctx context.Context, raw any) (engine.Folder, e
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputReportBranchInput(ctx context.Context, obj any) (engine.BranchReport, error) {
+	var it engine.BranchReport
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"sessionId", "runnerId", "branch", "base", "head", "ahead", "behind", "conflicts", "isPushed", "isMerged"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "sessionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SessionID = data
+		case "runnerId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("runnerId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RunnerID = data
+		case "branch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("branch"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Branch = data
+		case "base":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("base"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Base = data
+		case "head":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("head"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Head = data
+		case "ahead":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ahead"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Ahead = data
+		case "behind":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("behind"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Behind = data
+		case "conflicts":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("conflicts"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Conflicts = data
+		case "isPushed":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isPushed"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsPushed = data
+		case "isMerged":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isMerged"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsMerged = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReportBranchInput unmarshals raw into the ReportBranchInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReportBranchInput(ctx context.Context, raw any) (engine.BranchReport, error) {
+	var out engine.BranchReport
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportBranchInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputReportCheckpointInput(ctx context.Context, obj any) (task.CheckpointReport, error) {
 	var it task.CheckpointReport
 	if obj == nil {
@@ -35625,6 +39437,90 @@ func (ec *executionContext) unmarshalInputReportChecksInput(ctx context.Context,
 func UnmarshalReportChecksInput(ctx context.Context, raw any) (engine.ChecksReport, error) {
 	var out engine.ChecksReport
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportChecksInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputReportPullRequestInput(ctx context.Context, obj any) (engine.PullRequestReport, error) {
+	var it engine.PullRequestReport
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"sessionId", "runnerId", "number", "url", "state", "feedback", "stopReason"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "sessionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SessionID = data
+		case "runnerId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("runnerId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RunnerID = data
+		case "number":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("number"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Number = data
+		case "url":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("url"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.URL = data
+		case "state":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("state"))
+			data, err := ec.unmarshalNPullRequestState2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPullRequestState(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.State = data
+		case "feedback":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("feedback"))
+			data, err := ec.unmarshalOFeedbackInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFeedbackᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Feedback = data
+		case "stopReason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("stopReason"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.StopReason = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReportPullRequestInput unmarshals raw into the ReportPullRequestInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReportPullRequestInput(ctx context.Context, raw any) (engine.PullRequestReport, error) {
+	var out engine.PullRequestReport
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportPullRequestInput", raw, &out)
 	return out, err
 }
 
@@ -36157,7 +40053,7 @@ func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "taskId", "creatorId", "project", "source", "externalId", "search"}
+	fieldsInOrder := [...]string{"botId", "taskId", "creatorId", "project", "source", "externalId", "search", "runnerId", "review", "isWatched"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -36213,6 +40109,27 @@ func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj
 				return it, err
 			}
 			it.Search = data
+		case "runnerId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("runnerId"))
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RunnerID = data
+		case "review":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("review"))
+			data, err := ec.unmarshalOReviewStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐReviewStatus(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Review = data
+		case "isWatched":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isWatched"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsWatched = data
 		}
 	}
 	return it, nil
@@ -36700,7 +40617,7 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "project", "rebind", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "project", "rebind", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -36819,6 +40736,34 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.UnansweredSeconds = graphql.OmittableOf(data)
+		case "base":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("base"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Base = graphql.OmittableOf(data)
+		case "land":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("land"))
+			data, err := ec.unmarshalOLandMode2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandMode(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Land = graphql.OmittableOf(data)
+		case "squash":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("squash"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Squash = graphql.OmittableOf(data)
+		case "maxRounds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxRounds"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxRounds = graphql.OmittableOf(data)
 		}
 	}
 	return it, nil
@@ -37115,6 +41060,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._RunSkipped(ctx, sel, obj)
+	case model.ReviewClosed:
+		return ec._ReviewClosed(ctx, sel, &obj)
+	case *model.ReviewClosed:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._ReviewClosed(ctx, sel, obj)
 	case model.QueueHeld:
 		return ec._QueueHeld(ctx, sel, &obj)
 	case *model.QueueHeld:
@@ -37122,6 +41074,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._QueueHeld(ctx, sel, obj)
+	case model.PullRequestUpdated:
+		return ec._PullRequestUpdated(ctx, sel, &obj)
+	case *model.PullRequestUpdated:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PullRequestUpdated(ctx, sel, obj)
 	case model.PretaskStarted:
 		return ec._PretaskStarted(ctx, sel, &obj)
 	case *model.PretaskStarted:
@@ -37192,6 +41151,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._HostBlocked(ctx, sel, obj)
+	case model.FileRequested:
+		return ec._FileRequested(ctx, sel, &obj)
+	case *model.FileRequested:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._FileRequested(ctx, sel, obj)
 	case model.ExecutionStalled:
 		return ec._ExecutionStalled(ctx, sel, &obj)
 	case *model.ExecutionStalled:
@@ -37234,6 +41200,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._DeliverableAdded(ctx, sel, obj)
+	case model.CommentsChanged:
+		return ec._CommentsChanged(ctx, sel, &obj)
+	case *model.CommentsChanged:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._CommentsChanged(ctx, sel, obj)
 	case model.ChecksFailed:
 		return ec._ChecksFailed(ctx, sel, &obj)
 	case *model.ChecksFailed:
@@ -37255,6 +41228,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._CheckUpdated(ctx, sel, obj)
+	case model.BranchUpdated:
+		return ec._BranchUpdated(ctx, sel, &obj)
+	case *model.BranchUpdated:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._BranchUpdated(ctx, sel, obj)
 	case model.BotHeld:
 		return ec._BotHeld(ctx, sel, &obj)
 	case *model.BotHeld:
@@ -37466,6 +41446,13 @@ func (ec *executionContext) _SessionEvent(ctx context.Context, sel ast.Selection
 			return graphql.Null
 		}
 		return ec._SessionDeleted(ctx, sel, obj)
+	case model.ReviewClosed:
+		return ec._ReviewClosed(ctx, sel, &obj)
+	case *model.ReviewClosed:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._ReviewClosed(ctx, sel, obj)
 	case model.QueueHeld:
 		return ec._QueueHeld(ctx, sel, &obj)
 	case *model.QueueHeld:
@@ -37473,6 +41460,13 @@ func (ec *executionContext) _SessionEvent(ctx context.Context, sel ast.Selection
 			return graphql.Null
 		}
 		return ec._QueueHeld(ctx, sel, obj)
+	case model.PullRequestUpdated:
+		return ec._PullRequestUpdated(ctx, sel, &obj)
+	case *model.PullRequestUpdated:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PullRequestUpdated(ctx, sel, obj)
 	case model.PretaskStarted:
 		return ec._PretaskStarted(ctx, sel, &obj)
 	case *model.PretaskStarted:
@@ -37508,6 +41502,20 @@ func (ec *executionContext) _SessionEvent(ctx context.Context, sel ast.Selection
 			return graphql.Null
 		}
 		return ec._PretaskCompleted(ctx, sel, obj)
+	case model.FileRequested:
+		return ec._FileRequested(ctx, sel, &obj)
+	case *model.FileRequested:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._FileRequested(ctx, sel, obj)
+	case model.CommentsChanged:
+		return ec._CommentsChanged(ctx, sel, &obj)
+	case *model.CommentsChanged:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._CommentsChanged(ctx, sel, obj)
 	case model.CheckpointAdded:
 		return ec._CheckpointAdded(ctx, sel, &obj)
 	case *model.CheckpointAdded:
@@ -37515,6 +41523,13 @@ func (ec *executionContext) _SessionEvent(ctx context.Context, sel ast.Selection
 			return graphql.Null
 		}
 		return ec._CheckpointAdded(ctx, sel, obj)
+	case model.BranchUpdated:
+		return ec._BranchUpdated(ctx, sel, &obj)
+	case *model.BranchUpdated:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._BranchUpdated(ctx, sel, obj)
 	default:
 		if typedObj, ok := obj.(graphql.Marshaler); ok {
 			return typedObj
@@ -37880,6 +41895,55 @@ func (ec *executionContext) _Attention(ctx context.Context, sel ast.SelectionSet
 	return out
 }
 
+var blameRangeImplementors = []string{"BlameRange"}
+
+func (ec *executionContext) _BlameRange(ctx context.Context, sel ast.SelectionSet, obj *task.BlameRange) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, blameRangeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("BlameRange")
+		case "side":
+			out.Values[i] = ec._BlameRange_side(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "startLine":
+			out.Values[i] = ec._BlameRange_startLine(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "endLine":
+			out.Values[i] = ec._BlameRange_endLine(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "subtask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._BlameRange_subtask(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var botImplementors = []string{"Bot", "Node", "Actor", "DocumentOwner"}
 
 func (ec *executionContext) _Bot(ctx context.Context, sel ast.SelectionSet, obj *engine.Bot) graphql.Marshaler {
@@ -38099,6 +42163,129 @@ func (ec *executionContext) _BotPayload(ctx context.Context, sel ast.SelectionSe
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var branchStateImplementors = []string{"BranchState"}
+
+func (ec *executionContext) _BranchState(ctx context.Context, sel ast.SelectionSet, obj *engine.BranchState) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, branchStateImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("BranchState")
+		case "branch":
+			out.Values[i] = ec._BranchState_branch(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "base":
+			out.Values[i] = ec._BranchState_base(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "head":
+			out.Values[i] = ec._BranchState_head(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "ahead":
+			out.Values[i] = ec._BranchState_ahead(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "behind":
+			out.Values[i] = ec._BranchState_behind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "conflicts":
+			out.Values[i] = ec._BranchState_conflicts(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "isPushed":
+			out.Values[i] = ec._BranchState_isPushed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "isMerged":
+			out.Values[i] = ec._BranchState_isMerged(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var branchUpdatedImplementors = []string{"BranchUpdated", "SessionEvent", "Event"}
+
+func (ec *executionContext) _BranchUpdated(ctx context.Context, sel ast.SelectionSet, obj *model.BranchUpdated) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, branchUpdatedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("BranchUpdated")
+		case "cursor":
+			out.Values[i] = ec._BranchUpdated_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._BranchUpdated_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._BranchUpdated_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._BranchUpdated_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._BranchUpdated_session(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -38609,6 +42796,173 @@ func (ec *executionContext) _ClaimPayload(ctx context.Context, sel ast.Selection
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var commentImplementors = []string{"Comment"}
+
+func (ec *executionContext) _Comment(ctx context.Context, sel ast.SelectionSet, obj *engine.Comment) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, commentImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Comment")
+		case "id":
+			out.Values[i] = ec._Comment_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "author":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Comment_author(ctx, field, obj)
+				})
+		case "fromRef":
+			out.Values[i] = ec._Comment_fromRef(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "toRef":
+			out.Values[i] = ec._Comment_toRef(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "path":
+			out.Values[i] = ec._Comment_path(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "side":
+			out.Values[i] = ec._Comment_side(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "line":
+			out.Values[i] = ec._Comment_line(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "code":
+			out.Values[i] = ec._Comment_code(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "body":
+			out.Values[i] = ec._Comment_body(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "createdAt":
+			out.Values[i] = ec._Comment_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var commentPayloadImplementors = []string{"CommentPayload"}
+
+func (ec *executionContext) _CommentPayload(ctx context.Context, sel ast.SelectionSet, obj *model.CommentPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, commentPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CommentPayload")
+		case "comment":
+			out.Values[i] = ec._CommentPayload_comment(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var commentsChangedImplementors = []string{"CommentsChanged", "SessionEvent", "Event"}
+
+func (ec *executionContext) _CommentsChanged(ctx context.Context, sel ast.SelectionSet, obj *model.CommentsChanged) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, commentsChangedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CommentsChanged")
+		case "cursor":
+			out.Values[i] = ec._CommentsChanged_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._CommentsChanged_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CommentsChanged_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._CommentsChanged_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CommentsChanged_session(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -39944,6 +44298,17 @@ func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "landing":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_landing(ctx, field, obj)
+				})
+		case "mergesBase":
+			out.Values[i] = ec._Execution_mergesBase(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -40639,6 +45004,109 @@ func (ec *executionContext) _FileDiffEdge(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var fileRequestImplementors = []string{"FileRequest"}
+
+func (ec *executionContext) _FileRequest(ctx context.Context, sel ast.SelectionSet, obj *task.FileRequest) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, fileRequestImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FileRequest")
+		case "id":
+			out.Values[i] = ec._FileRequest_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "sessionId":
+			out.Values[i] = ec._FileRequest_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "ref":
+			out.Values[i] = ec._FileRequest_ref(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "path":
+			out.Values[i] = ec._FileRequest_path(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var fileRequestedImplementors = []string{"FileRequested", "SessionEvent", "Event"}
+
+func (ec *executionContext) _FileRequested(ctx context.Context, sel ast.SelectionSet, obj *model.FileRequested) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, fileRequestedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FileRequested")
+		case "cursor":
+			out.Values[i] = ec._FileRequested_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._FileRequested_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._FileRequested_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._FileRequested_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._FileRequested_session(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var hostBlockedImplementors = []string{"HostBlocked", "TaskEvent", "Event"}
 
 func (ec *executionContext) _HostBlocked(ctx context.Context, sel ast.SelectionSet, obj *model.HostBlocked) graphql.Marshaler {
@@ -41216,6 +45684,49 @@ func (ec *executionContext) _InterventionResponse(ctx context.Context, sel ast.S
 		case "message":
 			out.Values[i] = ec._InterventionResponse_message(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var landingImplementors = []string{"Landing"}
+
+func (ec *executionContext) _Landing(ctx context.Context, sel ast.SelectionSet, obj *engine.Landing) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, landingImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Landing")
+		case "mode":
+			out.Values[i] = ec._Landing_mode(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "squash":
+			out.Values[i] = ec._Landing_squash(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cause":
+			out.Values[i] = ec._Landing_cause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -42173,6 +46684,69 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "landSession":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_landSession(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "acceptSession":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_acceptSession(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "discardSession":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_discardSession(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "addComment":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_addComment(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "deleteComment":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_deleteComment(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "sendComments":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_sendComments(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reportBranch":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_reportBranch(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reportPullRequest":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_reportPullRequest(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "answerFileRequest":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_answerFileRequest(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -42820,6 +47394,134 @@ func (ec *executionContext) _PretaskStarted(ctx context.Context, sel ast.Selecti
 	return out
 }
 
+var pullRequestImplementors = []string{"PullRequest"}
+
+func (ec *executionContext) _PullRequest(ctx context.Context, sel ast.SelectionSet, obj *engine.PullRequest) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pullRequestImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PullRequest")
+		case "number":
+			out.Values[i] = ec._PullRequest_number(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "url":
+			out.Values[i] = ec._PullRequest_url(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "state":
+			out.Values[i] = ec._PullRequest_state(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "isFollowed":
+			out.Values[i] = ec._PullRequest_isFollowed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "stopReason":
+			out.Values[i] = ec._PullRequest_stopReason(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "rounds":
+			out.Values[i] = ec._PullRequest_rounds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "maxRounds":
+			out.Values[i] = ec._PullRequest_maxRounds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "handledFeedback":
+			out.Values[i] = ec._PullRequest_handledFeedback(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pullRequestUpdatedImplementors = []string{"PullRequestUpdated", "SessionEvent", "Event"}
+
+func (ec *executionContext) _PullRequestUpdated(ctx context.Context, sel ast.SelectionSet, obj *model.PullRequestUpdated) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pullRequestUpdatedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PullRequestUpdated")
+		case "description":
+			out.Values[i] = ec._PullRequestUpdated_description(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cursor":
+			out.Values[i] = ec._PullRequestUpdated_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._PullRequestUpdated_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PullRequestUpdated_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._PullRequestUpdated_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PullRequestUpdated_session(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var queryImplementors = []string{"Query"}
 
 func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) graphql.Marshaler {
@@ -42970,6 +47672,24 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_report(ctx, field)
+				})
+		case "blame":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_blame(ctx, field)
+				})
+		case "fileText":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_fileText(ctx, field)
+				})
+		case "fileRequests":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_fileRequests(ctx, field)
 				})
 		case "__type":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
@@ -43184,6 +47904,66 @@ func (ec *executionContext) _ReportTotals(ctx context.Context, sel ast.Selection
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var reviewClosedImplementors = []string{"ReviewClosed", "SessionEvent", "Event"}
+
+func (ec *executionContext) _ReviewClosed(ctx context.Context, sel ast.SelectionSet, obj *model.ReviewClosed) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, reviewClosedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ReviewClosed")
+		case "review":
+			out.Values[i] = ec._ReviewClosed_review(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cursor":
+			out.Values[i] = ec._ReviewClosed_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._ReviewClosed_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ReviewClosed_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._ReviewClosed_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ReviewClosed_session(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -43766,6 +48546,46 @@ func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "base":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_base(ctx, field, obj)
+				})
+		case "baseSession":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_baseSession(ctx, field, obj)
+				})
+		case "review":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_review(ctx, field, obj)
+				})
+		case "branchState":
+			out.Values[i] = ec._Session_branchState(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pullRequest":
+			out.Values[i] = ec._Session_pullRequest(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "latestLanding":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_latestLanding(ctx, field, obj)
+				})
+		case "comments":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_comments(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -44818,6 +49638,28 @@ func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Task_unansweredSeconds(ctx, field, obj)
 				})
+		case "base":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_base(ctx, field, obj)
+				})
+		case "land":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_land(ctx, field, obj)
+				})
+		case "squash":
+			out.Values[i] = ec._Task_squash(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "maxRounds":
+			out.Values[i] = ec._Task_maxRounds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -46205,6 +51047,11 @@ func (ec *executionContext) marshalNActor2githubᚗcomᚋerrandᚋerran
 	return ec._Actor(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNAddCommentInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewComment(ctx context.Context, v any) (engine.NewComment, error) {
+	res, err := ec.unmarshalInputAddCommentInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNAddDeliverableInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐDelivery(ctx context.Context, v any) (task.Delivery, error) {
 	res, err := ec.unmarshalInputAddDeliverableInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -46291,6 +51138,30 @@ func (ec *executionContext) marshalNAttentionKind2githubᚗcomᚋerrand
 		graphql.AddInvalidNullFromMarshaler(ctx, "AttentionKind!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNBlameRange2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBlameRangeᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.BlameRange) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNBlameRange2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBlameRange(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNBlameRange2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBlameRange(ctx context.Context, sel ast.SelectionSet, v *task.BlameRange) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "BlameRange!")
+		return graphql.Null
+	}
+	return ec._BlameRange(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNBoolean2bool(ctx context.Context, v any) (bool, error) {
@@ -46523,6 +51394,38 @@ func (ec *executionContext) marshalNClaimPayload2ᚖgithubᚗcomᚋseedᚑ161702
 	return ec._ClaimPayload(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNComment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCommentᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Comment) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNComment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐComment(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNComment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐComment(ctx context.Context, sel ast.SelectionSet, v *engine.Comment) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Comment!")
+		return graphql.Null
+	}
+	return ec._Comment(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNCommentPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐCommentPayload(ctx context.Context, sel ast.SelectionSet, v *model.CommentPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CommentPayload!")
+		return graphql.Null
+	}
+	return ec._CommentPayload(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNCreateBotInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐNewBot(ctx context.Context, v any) (account.NewBot, error) {
 	res, err := ec.unmarshalInputCreateBotInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -46725,6 +51628,21 @@ func (ec *executionContext) marshalNDeliverablePayload2ᚖgithubᚗcomᚋseedᚑ
 func (ec *executionContext) unmarshalNDiffInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐDiffReport(ctx context.Context, v any) (*task.DiffReport, error) {
 	res, err := ec.unmarshalInputDiffInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNDiffSide2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐDiffSide(ctx context.Context, v any) (engine.DiffSide, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.DiffSide(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNDiffSide2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐDiffSide(ctx context.Context, sel ast.SelectionSet, v engine.DiffSide) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "DiffSide!")
+	}
+	return res
 }
 
 func (ec *executionContext) unmarshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSpan(ctx context.Context, v any) (engine.Span, error) {
@@ -46980,6 +51898,31 @@ func (ec *executionContext) marshalNExecutionPayload2ᚖgithubᚗcomᚋseedᚑ16
 	return ec._ExecutionPayload(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNFeedbackCommentInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLineComment(ctx context.Context, v any) (*engine.LineComment, error) {
+	res, err := ec.unmarshalInputFeedbackCommentInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNFeedbackInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFeedback(ctx context.Context, v any) (*engine.Feedback, error) {
+	res, err := ec.unmarshalInputFeedbackInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNFeedbackKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFeedbackKind(ctx context.Context, v any) (engine.FeedbackKind, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.FeedbackKind(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNFeedbackKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFeedbackKind(ctx context.Context, sel ast.SelectionSet, v engine.FeedbackKind) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "FeedbackKind!")
+	}
+	return res
+}
+
 func (ec *executionContext) unmarshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐFileChange(ctx context.Context, v any) (diffstore.FileChange, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := diffstore.FileChange(tmp)
@@ -47049,6 +51992,30 @@ func (ec *executionContext) marshalNFileDiffEdge2ᚖgithubᚗcomᚋseedᚑ161702
 		return graphql.Null
 	}
 	return ec._FileDiffEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNFileRequest2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileRequestᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.FileRequest) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFileRequest2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileRequest(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNFileRequest2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileRequest(ctx context.Context, sel ast.SelectionSet, v *task.FileRequest) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "FileRequest!")
+		return graphql.Null
+	}
+	return ec._FileRequest(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNFinishExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐResult(ctx context.Context, v any) (engine.Result, error) {
@@ -47310,6 +52277,41 @@ func (ec *executionContext) marshalNInterventionStatus2githubᚗcomᚋseedᚑ161
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "InterventionStatus!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNLandMode2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandMode(ctx context.Context, v any) (engine.LandMode, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.LandMode(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNLandMode2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandMode(ctx context.Context, sel ast.SelectionSet, v engine.LandMode) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "LandMode!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNLandSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandRequest(ctx context.Context, v any) (engine.LandRequest, error) {
+	res, err := ec.unmarshalInputLandSessionInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNLandingCause2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandingCause(ctx context.Context, v any) (engine.LandingCause, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.LandingCause(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNLandingCause2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandingCause(ctx context.Context, sel ast.SelectionSet, v engine.LandingCause) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "LandingCause!")
 	}
 	return res
 }
@@ -47622,12 +52624,32 @@ func (ec *executionContext) marshalNPromptResult2githubᚗcomᚋerrand�
 	return res
 }
 
+func (ec *executionContext) unmarshalNPullRequestState2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPullRequestState(ctx context.Context, v any) (engine.PullRequestState, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.PullRequestState(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNPullRequestState2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPullRequestState(ctx context.Context, sel ast.SelectionSet, v engine.PullRequestState) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "PullRequestState!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNReport2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐReport(ctx context.Context, sel ast.SelectionSet, v *query.Report) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Report!")
 		return graphql.Null
 	}
 	return ec._Report(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNReportBranchInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBranchReport(ctx context.Context, v any) (engine.BranchReport, error) {
+	res, err := ec.unmarshalInputReportBranchInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNReportCheckpointInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpointReport(ctx context.Context, v any) (task.CheckpointReport, error) {
@@ -47637,6 +52659,11 @@ func (ec *executionContext) unmarshalNReportCheckpointInput2githubᚗcomᚋseed�
 
 func (ec *executionContext) unmarshalNReportChecksInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChecksReport(ctx context.Context, v any) (engine.ChecksReport, error) {
 	res, err := ec.unmarshalInputReportChecksInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNReportPullRequestInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPullRequestReport(ctx context.Context, v any) (engine.PullRequestReport, error) {
+	res, err := ec.unmarshalInputReportPullRequestInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -47671,6 +52698,21 @@ func (ec *executionContext) unmarshalNRequestInterventionInput2githubᚗcomᚋse
 func (ec *executionContext) unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐAnswer(ctx context.Context, v any) (engine.Answer, error) {
 	res, err := ec.unmarshalInputResolveInterventionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNReviewStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐReviewStatus(ctx context.Context, v any) (engine.ReviewStatus, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.ReviewStatus(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNReviewStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐReviewStatus(ctx context.Context, sel ast.SelectionSet, v engine.ReviewStatus) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ReviewStatus!")
+	}
+	return res
 }
 
 func (ec *executionContext) unmarshalNRole2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauthᚐRole(ctx context.Context, v any) (auth.Role, error) {
@@ -48713,6 +53755,13 @@ func (ec *executionContext) unmarshalOBotEndpointInput2ᚖgithubᚗcomᚋseedᚑ
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalOBranchState2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBranchState(ctx context.Context, sel ast.SelectionSet, v *engine.BranchState) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._BranchState(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOCheckFailureAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckFailureAction(ctx context.Context, v any) (*engine.CheckFailureAction, error) {
 	if v == nil {
 		return nil, nil
@@ -48737,6 +53786,13 @@ func (ec *executionContext) marshalOCheckpoint2ᚖgithubᚗcomᚋerrand
 		return graphql.Null
 	}
 	return ec._Checkpoint(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOComment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐComment(ctx context.Context, sel ast.SelectionSet, v *engine.Comment) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Comment(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx context.Context, v any) (record.Cursor, error) {
@@ -48882,6 +53938,40 @@ func (ec *executionContext) unmarshalOExecutionErrorInput2ᚖgithubᚗcomᚋseed
 	}
 	res, err := ec.unmarshalInputExecutionErrorInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalOFeedbackCommentInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLineCommentᚄ(ctx context.Context, v any) ([]*engine.LineComment, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*engine.LineComment, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNFeedbackCommentInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLineComment(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalOFeedbackInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFeedbackᚄ(ctx context.Context, v any) ([]*engine.Feedback, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*engine.Feedback, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNFeedbackInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFeedback(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 func (ec *executionContext) unmarshalOFloat2ᚖfloat64(ctx context.Context, v any) (*float64, error) {
@@ -49066,6 +54156,45 @@ func (ec *executionContext) marshalOJSON2githubᚗcomᚋerrandᚋerrand
 	return res
 }
 
+func (ec *executionContext) unmarshalOLandMode2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandMode(ctx context.Context, v any) (engine.LandMode, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.LandMode(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOLandMode2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandMode(ctx context.Context, sel ast.SelectionSet, v engine.LandMode) graphql.Marshaler {
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(v))
+	return res
+}
+
+func (ec *executionContext) unmarshalOLandMode2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandMode(ctx context.Context, v any) (*engine.LandMode, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.LandMode(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOLandMode2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLandMode(ctx context.Context, sel ast.SelectionSet, v *engine.LandMode) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
+}
+
+func (ec *executionContext) marshalOLanding2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLanding(ctx context.Context, sel ast.SelectionSet, v *engine.Landing) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Landing(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOLong2int64(ctx context.Context, v any) (int64, error) {
 	res, err := graphql.UnmarshalInt64(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -49212,6 +54341,32 @@ func (ec *executionContext) unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋseed�
 		}
 	}
 	return res, nil
+}
+
+func (ec *executionContext) marshalOPullRequest2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPullRequest(ctx context.Context, sel ast.SelectionSet, v *engine.PullRequest) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._PullRequest(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOReviewStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐReviewStatus(ctx context.Context, v any) (*engine.ReviewStatus, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.ReviewStatus(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOReviewStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐReviewStatus(ctx context.Context, sel ast.SelectionSet, v *engine.ReviewStatus) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
 }
 
 func (ec *executionContext) unmarshalORole2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauthᚐRole(ctx context.Context, v any) (*auth.Role, error) {

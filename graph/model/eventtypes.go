@@ -50,6 +50,11 @@ type (
 	SubtaskStarted        struct{ ofSession }
 	SubtaskUpdated        struct{ ofSession }
 	CheckpointAdded       struct{ ofSession }
+	ReviewClosed          struct{ ofSession }
+	BranchUpdated         struct{ ofSession }
+	PullRequestUpdated    struct{ ofSession }
+	CommentsChanged       struct{ ofSession }
+	FileRequested         struct{ ofSession }
 	DocumentUpdated       struct{ *Logged }
 )
 
@@ -87,5 +92,10 @@ var eventTypes = map[eventlog.Type]func(*Logged) Event{
 	engine.SubtaskStarted:        func(l *Logged) Event { return &SubtaskStarted{ofSession{l}} },
 	engine.SubtaskUpdated:        func(l *Logged) Event { return &SubtaskUpdated{ofSession{l}} },
 	engine.CheckpointAdded:       func(l *Logged) Event { return &CheckpointAdded{ofSession{l}} },
+	engine.ReviewClosed:          func(l *Logged) Event { return &ReviewClosed{ofSession{l}} },
+	engine.BranchUpdated:         func(l *Logged) Event { return &BranchUpdated{ofSession{l}} },
+	engine.PullRequestUpdated:    func(l *Logged) Event { return &PullRequestUpdated{ofSession{l}} },
+	engine.CommentsChanged:       func(l *Logged) Event { return &CommentsChanged{ofSession{l}} },
+	engine.FileRequested:         func(l *Logged) Event { return &FileRequested{ofSession{l}} },
 	engine.DocumentUpdated:       func(l *Logged) Event { return &DocumentUpdated{l} },
 }

@@ -27,6 +27,12 @@ type CheckpointPayload struct {
 	Checkpoint *engine.Checkpoint `json:"checkpoint"`
 }
 
+// The result of adding a comment.
+type CommentPayload struct {
+	// The comment. Null if the call was a repeat, and the comment has since been sent or deleted.
+	Comment *engine.Comment `json:"comment,omitempty"`
+}
+
 // A new bot.
 type CreateBotPayload struct {
 	// The bot.
@@ -203,6 +209,14 @@ type UpdateTaskInput struct {
 	MaxCostUsd graphql.Omittable[*float64] `json:"maxCostUsd,omitempty"`
 	// How long a question waits before it is declined, and the agent is told to go on without it. Null lets it wait for good.
 	UnansweredSeconds graphql.Omittable[*int] `json:"unansweredSeconds,omitempty"`
+	// What its next sessions start from and land on: a branch, a remote's branch or a task's id. It turns `worktree` on.
+	Base graphql.Omittable[*string] `json:"base,omitempty"`
+	// How a session lands by itself. This applies at once, also to a session that is running. MERGE turns `worktree` on.
+	Land graphql.Omittable[*engine.LandMode] `json:"land,omitempty"`
+	// Whether to merge the work as one commit. Only with the `land` MERGE, and turned off with it.
+	Squash graphql.Omittable[*bool] `json:"squash,omitempty"`
+	// How many times the agent works on a pull request's feedback, from 0 to 50.
+	MaxRounds graphql.Omittable[*int] `json:"maxRounds,omitempty"`
 }
 
 // Changes to a webhook. An omitted field is unchanged.

@@ -292,6 +292,29 @@ func (v *Answer) GetAction() *string { return v.Action }
 // GetMessage returns Answer.Message, and is useful for accessing the field via an interface.
 func (v *Answer) GetMessage() *string { return v.Message }
 
+// AnswerFileRequestAnswerFileRequestDeletePayload includes the requested fields of the GraphQL type DeletePayload.
+// The GraphQL type's documentation follows.
+//
+// The result of removing something.
+type AnswerFileRequestAnswerFileRequestDeletePayload struct {
+	// The id of what was removed.
+	Id string `json:"id"`
+}
+
+// GetId returns AnswerFileRequestAnswerFileRequestDeletePayload.Id, and is useful for accessing the field via an interface.
+func (v *AnswerFileRequestAnswerFileRequestDeletePayload) GetId() string { return v.Id }
+
+// AnswerFileRequestResponse is returned by AnswerFileRequest on success.
+type AnswerFileRequestResponse struct {
+	// For a bot's token: answers one of its `fileRequests`. An answer that nobody waits for is dropped.
+	AnswerFileRequest AnswerFileRequestAnswerFileRequestDeletePayload `json:"answerFileRequest"`
+}
+
+// GetAnswerFileRequest returns AnswerFileRequestResponse.AnswerFileRequest, and is useful for accessing the field via an interface.
+func (v *AnswerFileRequestResponse) GetAnswerFileRequest() AnswerFileRequestAnswerFileRequestDeletePayload {
+	return v.AnswerFileRequest
+}
+
 // AnswerQuestionResolveInterventionInterventionPayload includes the requested fields of the GraphQL type InterventionPayload.
 // The GraphQL type's documentation follows.
 //
@@ -749,6 +772,8 @@ type Assignment struct {
 	Subtasks AssignmentSubtasksSubtaskConnection `json:"subtasks"`
 	// The previous attempt. Null for a first attempt.
 	RetryOf *AssignmentRetryOfExecution `json:"retryOf"`
+	// How it lands the session's work. Null unless it is a landing.
+	Landing *LandingOrder `json:"landing"`
 }
 
 // GetId returns Assignment.Id, and is useful for accessing the field via an interface.
@@ -765,6 +790,9 @@ func (v *Assignment) GetSubtasks() AssignmentSubtasksSubtaskConnection { return 
 
 // GetRetryOf returns Assignment.RetryOf, and is useful for accessing the field via an interface.
 func (v *Assignment) GetRetryOf() *AssignmentRetryOfExecution { return v.RetryOf }
+
+// GetLanding returns Assignment.Landing, and is useful for accessing the field via an interface.
+func (v *Assignment) GetLanding() *LandingOrder { return v.Landing }
 
 // AssignmentRetryOfExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -1030,6 +1058,8 @@ const (
 	AttentionKindChecksFailed AttentionKind = "CHECKS_FAILED"
 	// A queue is held for another reason, such as a failed prompt.
 	AttentionKindQueueHeld AttentionKind = "QUEUE_HELD"
+	// A session's work could not be landed.
+	AttentionKindNotLanded AttentionKind = "NOT_LANDED"
 	// Work has waited for five minutes, and no bot or runner is there to do it.
 	AttentionKindNobodyThere AttentionKind = "NOBODY_THERE"
 	// Work waits for a bot's quota to reset.
@@ -1044,12 +1074,15 @@ const (
 	AttentionKindUndone AttentionKind = "UNDONE"
 	// A task's latest scheduled run was skipped.
 	AttentionKindRunSkipped AttentionKind = "RUN_SKIPPED"
+	// Finished work waits to be landed, accepted or discarded, or its pull request is open.
+	AttentionKindReview AttentionKind = "REVIEW"
 )
 
 var AllAttentionKind = []AttentionKind{
 	AttentionKindQuestion,
 	AttentionKindChecksFailed,
 	AttentionKindQueueHeld,
+	AttentionKindNotLanded,
 	AttentionKindNobodyThere,
 	AttentionKindQuota,
 	AttentionKindDailyCap,
@@ -1057,6 +1090,7 @@ var AllAttentionKind = []AttentionKind{
 	AttentionKindTestsChanged,
 	AttentionKindUndone,
 	AttentionKindRunSkipped,
+	AttentionKindReview,
 }
 
 // AttentionSession includes the requested fields of the GraphQL type Session.
@@ -1642,6 +1676,14 @@ type CreateTaskInput struct {
 	MaxCostUsd *float64 `json:"maxCostUsd"`
 	// How long a question waits before it is declined, and the agent is told to go on without it. Without it, for good.
 	UnansweredSeconds *int `json:"unansweredSeconds"`
+	// What its sessions start from and land on: a branch, a remote's branch such as `origin/main`, or a task's id. It turns `worktree` on.
+	Base *string `json:"base"`
+	// How a session lands by itself, whenever its queue is done and its checks pass. MERGE turns `worktree` on.
+	Land *LandMode `json:"land"`
+	// Whether to merge the work as one commit. Only with the `land` MERGE.
+	Squash bool `json:"squash"`
+	// How many times the agent works on a pull request's feedback, from 0 to 50.
+	MaxRounds *int `json:"maxRounds,omitempty"`
 }
 
 // GetBotId returns CreateTaskInput.BotId, and is useful for accessing the field via an interface.
@@ -1697,6 +1739,18 @@ func (v *CreateTaskInput) GetMaxCostUsd() *float64 { return v.MaxCostUsd }
 
 // GetUnansweredSeconds returns CreateTaskInput.UnansweredSeconds, and is useful for accessing the field via an interface.
 func (v *CreateTaskInput) GetUnansweredSeconds() *int { return v.UnansweredSeconds }
+
+// GetBase returns CreateTaskInput.Base, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetBase() *string { return v.Base }
+
+// GetLand returns CreateTaskInput.Land, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetLand() *LandMode { return v.Land }
+
+// GetSquash returns CreateTaskInput.Squash, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetSquash() bool { return v.Squash }
+
+// GetMaxRounds returns CreateTaskInput.MaxRounds, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetMaxRounds() *int { return v.MaxRounds }
 
 // CreateTaskResponse is returned by CreateTask on success.
 type CreateTaskResponse struct {
@@ -2987,7 +3041,7 @@ type Execution struct {
 	Result PromptResult `json:"result"`
 	// Its checks, in the order in which they were first reported.
 	Checks []Check `json:"checks"`
-	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. Otherwise null.
+	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. For a landing's fix, or a landing that follows one: the first landing. Otherwise null.
 	Continues *ExecutionContinuesExecution `json:"continues"`
 	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
 	Reverts *ExecutionRevertsSubtask `json:"reverts"`
@@ -3388,6 +3442,77 @@ type FateSessionRunner struct {
 
 // GetId returns FateSessionRunner.Id, and is useful for accessing the field via an interface.
 func (v *FateSessionRunner) GetId() string { return v.Id }
+
+// A reviewer's comment on a forge.
+type FeedbackCommentInput struct {
+	// The file.
+	Path string `json:"path"`
+	// The line, or 0 for the whole file.
+	Line int `json:"line"`
+	// The part of the diff that ends at the line.
+	Code *string `json:"code"`
+	// What the reviewer wrote.
+	Body string `json:"body"`
+}
+
+// GetPath returns FeedbackCommentInput.Path, and is useful for accessing the field via an interface.
+func (v *FeedbackCommentInput) GetPath() string { return v.Path }
+
+// GetLine returns FeedbackCommentInput.Line, and is useful for accessing the field via an interface.
+func (v *FeedbackCommentInput) GetLine() int { return v.Line }
+
+// GetCode returns FeedbackCommentInput.Code, and is useful for accessing the field via an interface.
+func (v *FeedbackCommentInput) GetCode() *string { return v.Code }
+
+// GetBody returns FeedbackCommentInput.Body, and is useful for accessing the field via an interface.
+func (v *FeedbackCommentInput) GetBody() string { return v.Body }
+
+// One thing for the agent to work on. Its text is quoted to the agent as data.
+type FeedbackInput struct {
+	// Up to 500 characters that identify it. A key becomes a prompt only once.
+	Key string `json:"key"`
+	// What it is.
+	Kind FeedbackKind `json:"kind"`
+	// The status's name, the reviewer's, or the base's.
+	Name string `json:"name"`
+	// The status's description and log, the review's text, or the files in conflict.
+	Text *string `json:"text"`
+	// A review's comments on lines.
+	Comments []FeedbackCommentInput `json:"comments"`
+}
+
+// GetKey returns FeedbackInput.Key, and is useful for accessing the field via an interface.
+func (v *FeedbackInput) GetKey() string { return v.Key }
+
+// GetKind returns FeedbackInput.Kind, and is useful for accessing the field via an interface.
+func (v *FeedbackInput) GetKind() FeedbackKind { return v.Kind }
+
+// GetName returns FeedbackInput.Name, and is useful for accessing the field via an interface.
+func (v *FeedbackInput) GetName() string { return v.Name }
+
+// GetText returns FeedbackInput.Text, and is useful for accessing the field via an interface.
+func (v *FeedbackInput) GetText() *string { return v.Text }
+
+// GetComments returns FeedbackInput.Comments, and is useful for accessing the field via an interface.
+func (v *FeedbackInput) GetComments() []FeedbackCommentInput { return v.Comments }
+
+// What a forge says about a pull request.
+type FeedbackKind string
+
+const (
+	// A status or a check run failed.
+	FeedbackKindStatus FeedbackKind = "STATUS"
+	// Somebody with write access reviewed it.
+	FeedbackKindReview FeedbackKind = "REVIEW"
+	// It conflicts with its base.
+	FeedbackKindConflict FeedbackKind = "CONFLICT"
+)
+
+var AllFeedbackKind = []FeedbackKind{
+	FeedbackKindStatus,
+	FeedbackKindReview,
+	FeedbackKindConflict,
+}
 
 // File includes the GraphQL fields of Deliverable requested by the fragment File.
 // The GraphQL type's documentation follows.
@@ -3877,6 +4002,15 @@ func (v *GetInstructionsTaskDocumentCurrentVersionDocumentVersion) GetContent() 
 	return v.Content
 }
 
+// GetLandingSessionResponse is returned by GetLandingSession on success.
+type GetLandingSessionResponse struct {
+	// One session. Null if there is no such session.
+	Session *LandingSession `json:"session"`
+}
+
+// GetSession returns GetLandingSessionResponse.Session, and is useful for accessing the field via an interface.
+func (v *GetLandingSessionResponse) GetSession() *LandingSession { return v.Session }
+
 // GetNextMessageExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
 //
@@ -4361,10 +4495,15 @@ func (v *GetSessionHolderResponse) GetSession() *GetSessionHolderSession { retur
 type GetSessionHolderSession struct {
 	// The runner that has its files and conversation. No other runner may run it. Null if there is none.
 	Runner *GetSessionHolderSessionRunner `json:"runner"`
+	// What has become of its changes. Null while no prompt has changed a file.
+	Review *ReviewStatus `json:"review"`
 }
 
 // GetRunner returns GetSessionHolderSession.Runner, and is useful for accessing the field via an interface.
 func (v *GetSessionHolderSession) GetRunner() *GetSessionHolderSessionRunner { return v.Runner }
+
+// GetReview returns GetSessionHolderSession.Review, and is useful for accessing the field via an interface.
+func (v *GetSessionHolderSession) GetReview() *ReviewStatus { return v.Review }
 
 // GetSessionHolderSessionRunner includes the requested fields of the GraphQL type Runner.
 // The GraphQL type's documentation follows.
@@ -4995,6 +5134,373 @@ var AllInterventionStatus = []InterventionStatus{
 	InterventionStatusExpired,
 }
 
+// KnownBranch includes the requested fields of the GraphQL type BranchState.
+// The GraphQL type's documentation follows.
+//
+// How a session's branch stands to its base.
+type KnownBranch struct {
+	// The session's branch. A session without a worktree gets one when it is first pushed.
+	Branch string `json:"branch"`
+	// The branch that it lands on, such as `main` or `origin/main`.
+	Base string `json:"base"`
+	// The branch's commit.
+	Head string `json:"head"`
+	// How many of its commits the base lacks.
+	Ahead int `json:"ahead"`
+	// How many of the base's commits it lacks.
+	Behind int `json:"behind"`
+	// The first 100 files that would conflict in a merge.
+	Conflicts []string `json:"conflicts"`
+	// Whether its runner has pushed `head`.
+	IsPushed bool `json:"isPushed"`
+	// Whether the base has all its work, also by a squash or a merge by hand.
+	IsMerged bool `json:"isMerged"`
+}
+
+// GetBranch returns KnownBranch.Branch, and is useful for accessing the field via an interface.
+func (v *KnownBranch) GetBranch() string { return v.Branch }
+
+// GetBase returns KnownBranch.Base, and is useful for accessing the field via an interface.
+func (v *KnownBranch) GetBase() string { return v.Base }
+
+// GetHead returns KnownBranch.Head, and is useful for accessing the field via an interface.
+func (v *KnownBranch) GetHead() string { return v.Head }
+
+// GetAhead returns KnownBranch.Ahead, and is useful for accessing the field via an interface.
+func (v *KnownBranch) GetAhead() int { return v.Ahead }
+
+// GetBehind returns KnownBranch.Behind, and is useful for accessing the field via an interface.
+func (v *KnownBranch) GetBehind() int { return v.Behind }
+
+// GetConflicts returns KnownBranch.Conflicts, and is useful for accessing the field via an interface.
+func (v *KnownBranch) GetConflicts() []string { return v.Conflicts }
+
+// GetIsPushed returns KnownBranch.IsPushed, and is useful for accessing the field via an interface.
+func (v *KnownBranch) GetIsPushed() bool { return v.IsPushed }
+
+// GetIsMerged returns KnownBranch.IsMerged, and is useful for accessing the field via an interface.
+func (v *KnownBranch) GetIsMerged() bool { return v.IsMerged }
+
+// KnownPullRequest includes the requested fields of the GraphQL type PullRequest.
+// The GraphQL type's documentation follows.
+//
+// A session's pull request on GitHub, Gitea or Forgejo.
+type KnownPullRequest struct {
+	// Its number in its repository.
+	Number int `json:"number"`
+	// Its page, as an http or https URL.
+	Url string `json:"url"`
+	// Where it stands.
+	State PullRequestState `json:"state"`
+	// Whether its failed statuses, reviews and conflicts go to the agent. If not, `landSession` with PR turns that on again, with fresh rounds.
+	IsFollowed bool `json:"isFollowed"`
+	// The keys of the feedback that has become a prompt.
+	HandledFeedback []string `json:"handledFeedback"`
+}
+
+// GetNumber returns KnownPullRequest.Number, and is useful for accessing the field via an interface.
+func (v *KnownPullRequest) GetNumber() int { return v.Number }
+
+// GetUrl returns KnownPullRequest.Url, and is useful for accessing the field via an interface.
+func (v *KnownPullRequest) GetUrl() string { return v.Url }
+
+// GetState returns KnownPullRequest.State, and is useful for accessing the field via an interface.
+func (v *KnownPullRequest) GetState() PullRequestState { return v.State }
+
+// GetIsFollowed returns KnownPullRequest.IsFollowed, and is useful for accessing the field via an interface.
+func (v *KnownPullRequest) GetIsFollowed() bool { return v.IsFollowed }
+
+// GetHandledFeedback returns KnownPullRequest.HandledFeedback, and is useful for accessing the field via an interface.
+func (v *KnownPullRequest) GetHandledFeedback() []string { return v.HandledFeedback }
+
+// How a session's work lands.
+type LandMode string
+
+const (
+	// It is combined with its base and checked, and the base moves only if that passes. This needs a worktree.
+	LandModeMerge LandMode = "MERGE"
+	// Its branch is pushed.
+	LandModePush LandMode = "PUSH"
+	// Its branch is pushed, and gets a pull request, which Errand then follows.
+	LandModePr LandMode = "PR"
+)
+
+var AllLandMode = []LandMode{
+	LandModeMerge,
+	LandModePush,
+	LandModePr,
+}
+
+// LandedCheck includes the requested fields of the GraphQL type Check.
+// The GraphQL type's documentation follows.
+//
+// A named command that judges an execution's work.
+type LandedCheck struct {
+	// Its name in the project.
+	Name string `json:"name"`
+	// Where it stands.
+	Status CheckStatus `json:"status"`
+	// Whether it failed, and then passed on the same files.
+	IsFlaky bool `json:"isFlaky"`
+}
+
+// GetName returns LandedCheck.Name, and is useful for accessing the field via an interface.
+func (v *LandedCheck) GetName() string { return v.Name }
+
+// GetStatus returns LandedCheck.Status, and is useful for accessing the field via an interface.
+func (v *LandedCheck) GetStatus() CheckStatus { return v.Status }
+
+// GetIsFlaky returns LandedCheck.IsFlaky, and is useful for accessing the field via an interface.
+func (v *LandedCheck) GetIsFlaky() bool { return v.IsFlaky }
+
+// LandedExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type LandedExecution struct {
+	// How its work turned out. For a prompt, this includes what later fixes made of it.
+	Result PromptResult `json:"result"`
+	// For a fix, its number among the prompt's fixes, from 1. Otherwise 0.
+	FixAttempt int `json:"fixAttempt"`
+	// Whether the agent's work is already done, so that its runner only runs the checks.
+	IsChecksOnly bool `json:"isChecksOnly"`
+	// For a fix, the tests that it edited or deleted, and the scripts and configuration that its checks call, up to 100.
+	ChangedTests []string `json:"changedTests"`
+	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
+	Reverts *LandedExecutionRevertsSubtask `json:"reverts"`
+	// Its checks, in the order in which they were first reported.
+	Checks []LandedCheck `json:"checks"`
+}
+
+// GetResult returns LandedExecution.Result, and is useful for accessing the field via an interface.
+func (v *LandedExecution) GetResult() PromptResult { return v.Result }
+
+// GetFixAttempt returns LandedExecution.FixAttempt, and is useful for accessing the field via an interface.
+func (v *LandedExecution) GetFixAttempt() int { return v.FixAttempt }
+
+// GetIsChecksOnly returns LandedExecution.IsChecksOnly, and is useful for accessing the field via an interface.
+func (v *LandedExecution) GetIsChecksOnly() bool { return v.IsChecksOnly }
+
+// GetChangedTests returns LandedExecution.ChangedTests, and is useful for accessing the field via an interface.
+func (v *LandedExecution) GetChangedTests() []string { return v.ChangedTests }
+
+// GetReverts returns LandedExecution.Reverts, and is useful for accessing the field via an interface.
+func (v *LandedExecution) GetReverts() *LandedExecutionRevertsSubtask { return v.Reverts }
+
+// GetChecks returns LandedExecution.Checks, and is useful for accessing the field via an interface.
+func (v *LandedExecution) GetChecks() []LandedCheck { return v.Checks }
+
+// LandedExecutionRevertsSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, and its results.
+type LandedExecutionRevertsSubtask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns LandedExecutionRevertsSubtask.Id, and is useful for accessing the field via an interface.
+func (v *LandedExecutionRevertsSubtask) GetId() string { return v.Id }
+
+// LandedPrompt includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, and its results.
+type LandedPrompt struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its number within the session, from 0.
+	Index int `json:"index"`
+	// The prompt's own text, without the bot's standing instructions.
+	Prompt string `json:"prompt"`
+	// What the agent said last about it: its execution's summary, or else its last text message. Null if it said nothing.
+	Reply *string `json:"reply"`
+	// What changed from its first snapshot to its last, so not what a person changed between prompts. Null if `noDiffReason` says why.
+	Diff *LandedPromptDiff `json:"diff"`
+	// The latest execution that undid it, which may itself have been undone since. Null if none did.
+	RevertedBy *LandedPromptRevertedByExecution `json:"revertedBy"`
+	// The latest attempt that worked on it. Null if it ran outside Errand.
+	Execution *LandedExecution `json:"execution"`
+}
+
+// GetId returns LandedPrompt.Id, and is useful for accessing the field via an interface.
+func (v *LandedPrompt) GetId() string { return v.Id }
+
+// GetIndex returns LandedPrompt.Index, and is useful for accessing the field via an interface.
+func (v *LandedPrompt) GetIndex() int { return v.Index }
+
+// GetPrompt returns LandedPrompt.Prompt, and is useful for accessing the field via an interface.
+func (v *LandedPrompt) GetPrompt() string { return v.Prompt }
+
+// GetReply returns LandedPrompt.Reply, and is useful for accessing the field via an interface.
+func (v *LandedPrompt) GetReply() *string { return v.Reply }
+
+// GetDiff returns LandedPrompt.Diff, and is useful for accessing the field via an interface.
+func (v *LandedPrompt) GetDiff() *LandedPromptDiff { return v.Diff }
+
+// GetRevertedBy returns LandedPrompt.RevertedBy, and is useful for accessing the field via an interface.
+func (v *LandedPrompt) GetRevertedBy() *LandedPromptRevertedByExecution { return v.RevertedBy }
+
+// GetExecution returns LandedPrompt.Execution, and is useful for accessing the field via an interface.
+func (v *LandedPrompt) GetExecution() *LandedExecution { return v.Execution }
+
+// LandedPromptDiff includes the requested fields of the GraphQL type Diff.
+// The GraphQL type's documentation follows.
+//
+// What changed between two snapshots. The server keeps it, so it is readable while the runner is offline.
+type LandedPromptDiff struct {
+	// The files that changed, by path.
+	Files LandedPromptDiffFilesFileDiffConnection `json:"files"`
+}
+
+// GetFiles returns LandedPromptDiff.Files, and is useful for accessing the field via an interface.
+func (v *LandedPromptDiff) GetFiles() LandedPromptDiffFilesFileDiffConnection { return v.Files }
+
+// LandedPromptDiffFilesFileDiffConnection includes the requested fields of the GraphQL type FileDiffConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of changed files.
+type LandedPromptDiffFilesFileDiffConnection struct {
+	// How many match, over all pages.
+	TotalCount int `json:"totalCount"`
+}
+
+// GetTotalCount returns LandedPromptDiffFilesFileDiffConnection.TotalCount, and is useful for accessing the field via an interface.
+func (v *LandedPromptDiffFilesFileDiffConnection) GetTotalCount() int { return v.TotalCount }
+
+// LandedPromptRevertedByExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type LandedPromptRevertedByExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns LandedPromptRevertedByExecution.Id, and is useful for accessing the field via an interface.
+func (v *LandedPromptRevertedByExecution) GetId() string { return v.Id }
+
+// What started a landing.
+type LandingCause string
+
+const (
+	// A person called `landSession`.
+	LandingCausePerson LandingCause = "PERSON"
+	// The task's `land` setting.
+	LandingCauseTask LandingCause = "TASK"
+	// The agent has worked on a pull request's feedback.
+	LandingCauseFeedback LandingCause = "FEEDBACK"
+)
+
+var AllLandingCause = []LandingCause{
+	LandingCausePerson,
+	LandingCauseTask,
+	LandingCauseFeedback,
+}
+
+// LandingOrder includes the requested fields of the GraphQL type Landing.
+// The GraphQL type's documentation follows.
+//
+// What a landing does. One that fails has one of these codes: LANDING_CONFLICT or LANDING_CHECKS_FAILED, which go to the agent as a fix,
+// or BASE_FAILING, BASE_NOT_FOUND, LANDING_CHECK_ERROR, LANDING_FAILED, PUSH_FAILED or FORGE_FAILED, whose message says what to change.
+type LandingOrder struct {
+	// How the work lands.
+	Mode LandMode `json:"mode"`
+	// Whether it is merged as one commit.
+	Squash bool `json:"squash"`
+	// What started it.
+	Cause LandingCause `json:"cause"`
+}
+
+// GetMode returns LandingOrder.Mode, and is useful for accessing the field via an interface.
+func (v *LandingOrder) GetMode() LandMode { return v.Mode }
+
+// GetSquash returns LandingOrder.Squash, and is useful for accessing the field via an interface.
+func (v *LandingOrder) GetSquash() bool { return v.Squash }
+
+// GetCause returns LandingOrder.Cause, and is useful for accessing the field via an interface.
+func (v *LandingOrder) GetCause() LandingCause { return v.Cause }
+
+// What a runner needs to find a session's base, and to follow its pull request.
+type LandingSession struct {
+	// Its id.
+	Id string `json:"id"`
+	// The title that it was opened with, or its task's when it began. Null if it has none.
+	Title *string `json:"title"`
+	// Whether it works in a git worktree of its own.
+	Worktree bool `json:"worktree"`
+	// The base that it was given: a branch, a remote's branch or a task's id. Null if it was given none; `branchState` then names the one that it found.
+	Base *string `json:"base"`
+	// For a base that is a task: the session whose branch it builds on. Otherwise null.
+	BaseSession *LandingSessionBaseSession `json:"baseSession"`
+	// What has become of its changes. Null while no prompt has changed a file.
+	Review *ReviewStatus `json:"review"`
+	// How its branch stands to its base, as its runner last saw. Null without a branch, and until the first report.
+	BranchState *KnownBranch `json:"branchState"`
+	// Its latest pull request. Null if it has had none.
+	PullRequest *KnownPullRequest `json:"pullRequest"`
+	// Its latest execution. Null if it never ran.
+	CurrentExecution *LandingSessionCurrentExecution `json:"currentExecution"`
+}
+
+// GetId returns LandingSession.Id, and is useful for accessing the field via an interface.
+func (v *LandingSession) GetId() string { return v.Id }
+
+// GetTitle returns LandingSession.Title, and is useful for accessing the field via an interface.
+func (v *LandingSession) GetTitle() *string { return v.Title }
+
+// GetWorktree returns LandingSession.Worktree, and is useful for accessing the field via an interface.
+func (v *LandingSession) GetWorktree() bool { return v.Worktree }
+
+// GetBase returns LandingSession.Base, and is useful for accessing the field via an interface.
+func (v *LandingSession) GetBase() *string { return v.Base }
+
+// GetBaseSession returns LandingSession.BaseSession, and is useful for accessing the field via an interface.
+func (v *LandingSession) GetBaseSession() *LandingSessionBaseSession { return v.BaseSession }
+
+// GetReview returns LandingSession.Review, and is useful for accessing the field via an interface.
+func (v *LandingSession) GetReview() *ReviewStatus { return v.Review }
+
+// GetBranchState returns LandingSession.BranchState, and is useful for accessing the field via an interface.
+func (v *LandingSession) GetBranchState() *KnownBranch { return v.BranchState }
+
+// GetPullRequest returns LandingSession.PullRequest, and is useful for accessing the field via an interface.
+func (v *LandingSession) GetPullRequest() *KnownPullRequest { return v.PullRequest }
+
+// GetCurrentExecution returns LandingSession.CurrentExecution, and is useful for accessing the field via an interface.
+func (v *LandingSession) GetCurrentExecution() *LandingSessionCurrentExecution {
+	return v.CurrentExecution
+}
+
+// LandingSessionBaseSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type LandingSessionBaseSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns LandingSessionBaseSession.Id, and is useful for accessing the field via an interface.
+func (v *LandingSessionBaseSession) GetId() string { return v.Id }
+
+// LandingSessionCurrentExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type LandingSessionCurrentExecution struct {
+	// Its id.
+	Id string `json:"id"`
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+}
+
+// GetId returns LandingSessionCurrentExecution.Id, and is useful for accessing the field via an interface.
+func (v *LandingSessionCurrentExecution) GetId() string { return v.Id }
+
+// GetStatus returns LandingSessionCurrentExecution.Status, and is useful for accessing the field via an interface.
+func (v *LandingSessionCurrentExecution) GetStatus() TaskStatus { return v.Status }
+
 // LastImport includes the requested fields of the GraphQL type Session.
 // The GraphQL type's documentation follows.
 //
@@ -5253,6 +5759,15 @@ type ListDailyCapsViewerWorkspace struct {
 // GetDailyCap returns ListDailyCapsViewerWorkspace.DailyCap, and is useful for accessing the field via an interface.
 func (v *ListDailyCapsViewerWorkspace) GetDailyCap() *DailyCap { return v.DailyCap }
 
+// ListFileRequestsResponse is returned by ListFileRequests on success.
+type ListFileRequestsResponse struct {
+	// For a bot's token: the calls of `fileText` that wait for one of its runners, oldest first.
+	FileRequests []WantedFile `json:"fileRequests"`
+}
+
+// GetFileRequests returns ListFileRequestsResponse.FileRequests, and is useful for accessing the field via an interface.
+func (v *ListFileRequestsResponse) GetFileRequests() []WantedFile { return v.FileRequests }
+
 // ListFilesExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
 //
@@ -5383,6 +5898,46 @@ func (v *ListImportsSessionsSessionConnection) GetNodes() []LastImport { return 
 
 // GetPageInfo returns ListImportsSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
 func (v *ListImportsSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
+
+// ListLandedPromptsResponse is returned by ListLandedPrompts on success.
+type ListLandedPromptsResponse struct {
+	// One session. Null if there is no such session.
+	Session *ListLandedPromptsSession `json:"session"`
+}
+
+// GetSession returns ListLandedPromptsResponse.Session, and is useful for accessing the field via an interface.
+func (v *ListLandedPromptsResponse) GetSession() *ListLandedPromptsSession { return v.Session }
+
+// ListLandedPromptsSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ListLandedPromptsSession struct {
+	// Its past prompts, by index.
+	Subtasks ListLandedPromptsSessionSubtasksSubtaskConnection `json:"subtasks"`
+}
+
+// GetSubtasks returns ListLandedPromptsSession.Subtasks, and is useful for accessing the field via an interface.
+func (v *ListLandedPromptsSession) GetSubtasks() ListLandedPromptsSessionSubtasksSubtaskConnection {
+	return v.Subtasks
+}
+
+// ListLandedPromptsSessionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type ListLandedPromptsSessionSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []LandedPrompt `json:"nodes"`
+	// Information for paging.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ListLandedPromptsSessionSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListLandedPromptsSessionSubtasksSubtaskConnection) GetNodes() []LandedPrompt { return v.Nodes }
+
+// GetPageInfo returns ListLandedPromptsSessionSubtasksSubtaskConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListLandedPromptsSessionSubtasksSubtaskConnection) GetPageInfo() Page { return v.PageInfo }
 
 // ListMessagesExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -5856,6 +6411,34 @@ func (v *ListTasksTasksTaskConnection) GetPageInfo() Page { return v.PageInfo }
 // GetTotalCount returns ListTasksTasksTaskConnection.TotalCount, and is useful for accessing the field via an interface.
 func (v *ListTasksTasksTaskConnection) GetTotalCount() int { return v.TotalCount }
 
+// ListWatchedSessionsResponse is returned by ListWatchedSessions on success.
+type ListWatchedSessionsResponse struct {
+	// Sessions, newest first.
+	Sessions ListWatchedSessionsSessionsSessionConnection `json:"sessions"`
+}
+
+// GetSessions returns ListWatchedSessionsResponse.Sessions, and is useful for accessing the field via an interface.
+func (v *ListWatchedSessionsResponse) GetSessions() ListWatchedSessionsSessionsSessionConnection {
+	return v.Sessions
+}
+
+// ListWatchedSessionsSessionsSessionConnection includes the requested fields of the GraphQL type SessionConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of sessions.
+type ListWatchedSessionsSessionsSessionConnection struct {
+	// The sessions.
+	Nodes []LandingSession `json:"nodes"`
+	// Information for paging.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ListWatchedSessionsSessionsSessionConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListWatchedSessionsSessionsSessionConnection) GetNodes() []LandingSession { return v.Nodes }
+
+// GetPageInfo returns ListWatchedSessionsSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListWatchedSessionsSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
+
 // ListWebhooksResponse is returned by ListWebhooks on success.
 type ListWebhooksResponse struct {
 	// The workspace's webhooks, oldest first. For admins.
@@ -6063,8 +6646,10 @@ type Order struct {
 	Subtasks OrderSubtasksSubtaskConnection `json:"subtasks"`
 	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
 	Reverts *OrderRevertsSubtask `json:"reverts"`
-	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. Otherwise null.
+	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. For a landing's fix, or a landing that follows one: the first landing. Otherwise null.
 	Continues *OrderContinuesExecution `json:"continues"`
+	// Whether its runner merges the base into the session's branch before the agent starts, and leaves any conflicts for the agent.
+	MergesBase bool `json:"mergesBase"`
 	// The task that it runs.
 	Task OrderTask `json:"task"`
 	// Its checks, in the order in which they were first reported.
@@ -6103,6 +6688,9 @@ func (v *Order) GetReverts() *OrderRevertsSubtask { return v.Reverts }
 
 // GetContinues returns Order.Continues, and is useful for accessing the field via an interface.
 func (v *Order) GetContinues() *OrderContinuesExecution { return v.Continues }
+
+// GetMergesBase returns Order.MergesBase, and is useful for accessing the field via an interface.
+func (v *Order) GetMergesBase() bool { return v.MergesBase }
 
 // GetTask returns Order.Task, and is useful for accessing the field via an interface.
 func (v *Order) GetTask() OrderTask { return v.Task }
@@ -6181,10 +6769,28 @@ func (v *OrderChecksCheck) GetStatus() CheckStatus { return v.Status }
 type OrderContinuesExecution struct {
 	// Its id.
 	Id string `json:"id"`
+	// How it lands the session's work. Null unless it is a landing.
+	Landing *OrderContinuesExecutionLanding `json:"landing"`
 }
 
 // GetId returns OrderContinuesExecution.Id, and is useful for accessing the field via an interface.
 func (v *OrderContinuesExecution) GetId() string { return v.Id }
+
+// GetLanding returns OrderContinuesExecution.Landing, and is useful for accessing the field via an interface.
+func (v *OrderContinuesExecution) GetLanding() *OrderContinuesExecutionLanding { return v.Landing }
+
+// OrderContinuesExecutionLanding includes the requested fields of the GraphQL type Landing.
+// The GraphQL type's documentation follows.
+//
+// What a landing does. One that fails has one of these codes: LANDING_CONFLICT or LANDING_CHECKS_FAILED, which go to the agent as a fix,
+// or BASE_FAILING, BASE_NOT_FOUND, LANDING_CHECK_ERROR, LANDING_FAILED, PUSH_FAILED or FORGE_FAILED, whose message says what to change.
+type OrderContinuesExecutionLanding struct {
+	// How the work lands.
+	Mode LandMode `json:"mode"`
+}
+
+// GetMode returns OrderContinuesExecutionLanding.Mode, and is useful for accessing the field via an interface.
+func (v *OrderContinuesExecutionLanding) GetMode() LandMode { return v.Mode }
 
 // OrderRevertsSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
@@ -6616,7 +7222,7 @@ type PromptRun struct {
 	FixAttempt int `json:"fixAttempt"`
 	// For a fix, the tests that it edited or deleted, and the scripts and configuration that its checks call, up to 100.
 	ChangedTests []string `json:"changedTests"`
-	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. Otherwise null.
+	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. For a landing's fix, or a landing that follows one: the first landing. Otherwise null.
 	Continues *PromptRunContinuesExecution `json:"continues"`
 	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
 	Reverts *PromptRunRevertsSubtask `json:"reverts"`
@@ -6726,6 +7332,24 @@ type PromptRunRevertsSubtask struct {
 
 // GetIndex returns PromptRunRevertsSubtask.Index, and is useful for accessing the field via an interface.
 func (v *PromptRunRevertsSubtask) GetIndex() int { return v.Index }
+
+// Where a pull request stands.
+type PullRequestState string
+
+const (
+	// It waits to be merged.
+	PullRequestStateOpen PullRequestState = "OPEN"
+	// It was merged.
+	PullRequestStateMerged PullRequestState = "MERGED"
+	// It was closed without a merge.
+	PullRequestStateClosed PullRequestState = "CLOSED"
+)
+
+var AllPullRequestState = []PullRequestState{
+	PullRequestStateOpen,
+	PullRequestStateMerged,
+	PullRequestStateClosed,
+}
 
 // Question includes the GraphQL fields of Intervention requested by the fragment Question.
 // The GraphQL type's documentation follows.
@@ -7379,6 +8003,97 @@ func (v *ReorderPretasksResponse) GetReorderPretasks() ReorderPretasksReorderPre
 	return v.ReorderPretasks
 }
 
+// What a runner says about a session's branch. `BranchState` describes the fields.
+type ReportBranchInput struct {
+	// The session's id.
+	SessionId string `json:"sessionId"`
+	// The runner that holds the session.
+	RunnerId string `json:"runnerId"`
+	// The session's branch.
+	Branch string `json:"branch"`
+	// The branch that it lands on.
+	Base string `json:"base"`
+	// The branch's commit.
+	Head string `json:"head"`
+	// How many of its commits the base lacks.
+	Ahead int `json:"ahead"`
+	// How many of the base's commits it lacks.
+	Behind int `json:"behind"`
+	// The files that would conflict in a merge.
+	Conflicts []string `json:"conflicts"`
+	// Whether `head` is pushed.
+	IsPushed bool `json:"isPushed"`
+	// Whether the base has all its work.
+	IsMerged bool `json:"isMerged"`
+}
+
+// GetSessionId returns ReportBranchInput.SessionId, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetSessionId() string { return v.SessionId }
+
+// GetRunnerId returns ReportBranchInput.RunnerId, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetRunnerId() string { return v.RunnerId }
+
+// GetBranch returns ReportBranchInput.Branch, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetBranch() string { return v.Branch }
+
+// GetBase returns ReportBranchInput.Base, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetBase() string { return v.Base }
+
+// GetHead returns ReportBranchInput.Head, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetHead() string { return v.Head }
+
+// GetAhead returns ReportBranchInput.Ahead, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetAhead() int { return v.Ahead }
+
+// GetBehind returns ReportBranchInput.Behind, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetBehind() int { return v.Behind }
+
+// GetConflicts returns ReportBranchInput.Conflicts, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetConflicts() []string { return v.Conflicts }
+
+// GetIsPushed returns ReportBranchInput.IsPushed, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetIsPushed() bool { return v.IsPushed }
+
+// GetIsMerged returns ReportBranchInput.IsMerged, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetIsMerged() bool { return v.IsMerged }
+
+// ReportBranchReportBranchSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type ReportBranchReportBranchSessionPayload struct {
+	// The session, as it is now.
+	Session ReportBranchReportBranchSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns ReportBranchReportBranchSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *ReportBranchReportBranchSessionPayload) GetSession() ReportBranchReportBranchSessionPayloadSession {
+	return v.Session
+}
+
+// ReportBranchReportBranchSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ReportBranchReportBranchSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ReportBranchReportBranchSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *ReportBranchReportBranchSessionPayloadSession) GetId() string { return v.Id }
+
+// ReportBranchResponse is returned by ReportBranch on success.
+type ReportBranchResponse struct {
+	// For a bot's token: says how a session's branch stands to its base.
+	ReportBranch ReportBranchReportBranchSessionPayload `json:"reportBranch"`
+}
+
+// GetReportBranch returns ReportBranchResponse.ReportBranch, and is useful for accessing the field via an interface.
+func (v *ReportBranchResponse) GetReportBranch() ReportBranchReportBranchSessionPayload {
+	return v.ReportBranch
+}
+
 // A snapshot. Report one before each prompt, after each change, and at the end.
 type ReportCheckpointInput struct {
 	// The subtask during which it was taken.
@@ -7931,6 +8646,82 @@ func (v *ReportPromptSessionTask) GetId() string { return v.Id }
 
 // GetTitle returns ReportPromptSessionTask.Title, and is useful for accessing the field via an interface.
 func (v *ReportPromptSessionTask) GetTitle() string { return v.Title }
+
+// What a runner says about a session's pull request.
+type ReportPullRequestInput struct {
+	// The session's id.
+	SessionId string `json:"sessionId"`
+	// The runner that holds the session.
+	RunnerId string `json:"runnerId"`
+	// Its number. Only a landing may report another than the session has.
+	Number int `json:"number"`
+	// Its page.
+	Url string `json:"url"`
+	// Where it stands.
+	State PullRequestState `json:"state"`
+	// Up to 100 things for the agent to work on.
+	Feedback []FeedbackInput `json:"feedback"`
+	// A reason to stop following it, such as a person's push to its branch.
+	StopReason *string `json:"stopReason"`
+}
+
+// GetSessionId returns ReportPullRequestInput.SessionId, and is useful for accessing the field via an interface.
+func (v *ReportPullRequestInput) GetSessionId() string { return v.SessionId }
+
+// GetRunnerId returns ReportPullRequestInput.RunnerId, and is useful for accessing the field via an interface.
+func (v *ReportPullRequestInput) GetRunnerId() string { return v.RunnerId }
+
+// GetNumber returns ReportPullRequestInput.Number, and is useful for accessing the field via an interface.
+func (v *ReportPullRequestInput) GetNumber() int { return v.Number }
+
+// GetUrl returns ReportPullRequestInput.Url, and is useful for accessing the field via an interface.
+func (v *ReportPullRequestInput) GetUrl() string { return v.Url }
+
+// GetState returns ReportPullRequestInput.State, and is useful for accessing the field via an interface.
+func (v *ReportPullRequestInput) GetState() PullRequestState { return v.State }
+
+// GetFeedback returns ReportPullRequestInput.Feedback, and is useful for accessing the field via an interface.
+func (v *ReportPullRequestInput) GetFeedback() []FeedbackInput { return v.Feedback }
+
+// GetStopReason returns ReportPullRequestInput.StopReason, and is useful for accessing the field via an interface.
+func (v *ReportPullRequestInput) GetStopReason() *string { return v.StopReason }
+
+// ReportPullRequestReportPullRequestSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type ReportPullRequestReportPullRequestSessionPayload struct {
+	// The session, as it is now.
+	Session ReportPullRequestReportPullRequestSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns ReportPullRequestReportPullRequestSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *ReportPullRequestReportPullRequestSessionPayload) GetSession() ReportPullRequestReportPullRequestSessionPayloadSession {
+	return v.Session
+}
+
+// ReportPullRequestReportPullRequestSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ReportPullRequestReportPullRequestSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ReportPullRequestReportPullRequestSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *ReportPullRequestReportPullRequestSessionPayloadSession) GetId() string { return v.Id }
+
+// ReportPullRequestResponse is returned by ReportPullRequest on success.
+type ReportPullRequestResponse struct {
+	// For a bot's token: says how a session's pull request stands. While it is followed, each new piece of feedback becomes one queued prompt.
+	ReportPullRequest ReportPullRequestReportPullRequestSessionPayload `json:"reportPullRequest"`
+}
+
+// GetReportPullRequest returns ReportPullRequestResponse.ReportPullRequest, and is useful for accessing the field via an interface.
+func (v *ReportPullRequestResponse) GetReportPullRequest() ReportPullRequestReportPullRequestSessionPayload {
+	return v.ReportPullRequest
+}
 
 // What a runner says about an execution's sandbox. It may be repeated.
 type ReportSandboxInput struct {
@@ -8517,6 +9308,27 @@ type RevertSubtaskRevertSubtaskExecutionPayloadExecution struct {
 // GetId returns RevertSubtaskRevertSubtaskExecutionPayloadExecution.Id, and is useful for accessing the field via an interface.
 func (v *RevertSubtaskRevertSubtaskExecutionPayloadExecution) GetId() string { return v.Id }
 
+// What has become of a session's changes. A later prompt that changes a file makes it OPEN again.
+type ReviewStatus string
+
+const (
+	// They wait for a person, here or in a pull request.
+	ReviewStatusOpen ReviewStatus = "OPEN"
+	// They were merged, by Errand or by hand, or pushed without a pull request.
+	ReviewStatusLanded ReviewStatus = "LANDED"
+	// A person accepted them without landing them.
+	ReviewStatusAccepted ReviewStatus = "ACCEPTED"
+	// A person discarded them, or closed their pull request.
+	ReviewStatusDiscarded ReviewStatus = "DISCARDED"
+)
+
+var AllReviewStatus = []ReviewStatus{
+	ReviewStatusOpen,
+	ReviewStatusLanded,
+	ReviewStatusAccepted,
+	ReviewStatusDiscarded,
+}
+
 // RevokeTokenResponse is returned by RevokeToken on success.
 type RevokeTokenResponse struct {
 	// Revokes a token and every token, link and sign-in that was obtained with it, and closes their subscriptions. A person may revoke their own tokens, and an admin any token.
@@ -9042,6 +9854,12 @@ type SessionFilter struct {
 	ExternalId *string `json:"externalId"`
 	// Each of these words is in its title, in any letter case.
 	Search *string `json:"search"`
+	// This runner holds it.
+	RunnerId *string `json:"runnerId"`
+	// This has become of its changes.
+	Review *ReviewStatus `json:"review"`
+	// If true: its runner keeps its `branchState` or its `pullRequest` up to date, because its branch is not merged or its pull request is open.
+	IsWatched *bool `json:"isWatched"`
 }
 
 // GetBotId returns SessionFilter.BotId, and is useful for accessing the field via an interface.
@@ -9064,6 +9882,15 @@ func (v *SessionFilter) GetExternalId() *string { return v.ExternalId }
 
 // GetSearch returns SessionFilter.Search, and is useful for accessing the field via an interface.
 func (v *SessionFilter) GetSearch() *string { return v.Search }
+
+// GetRunnerId returns SessionFilter.RunnerId, and is useful for accessing the field via an interface.
+func (v *SessionFilter) GetRunnerId() *string { return v.RunnerId }
+
+// GetReview returns SessionFilter.Review, and is useful for accessing the field via an interface.
+func (v *SessionFilter) GetReview() *ReviewStatus { return v.Review }
+
+// GetIsWatched returns SessionFilter.IsWatched, and is useful for accessing the field via an interface.
+func (v *SessionFilter) GetIsWatched() *bool { return v.IsWatched }
 
 // SessionRunner includes the requested fields of the GraphQL type Runner.
 // The GraphQL type's documentation follows.
@@ -9937,10 +10764,12 @@ const (
 	TriggerPretask Trigger = "PRETASK"
 	// A person undid a prompt. The session's runner does this itself, without the agent.
 	TriggerRevert Trigger = "REVERT"
-	// A check failed, and the agent is asked to fix that.
+	// A check failed, or a landing did, and the agent is asked to fix that.
 	TriggerFix Trigger = "FIX"
 	// A person retried a prompt whose work is done but whose checks did not pass. The runner runs the checks, without the agent.
 	TriggerCheck Trigger = "CHECK"
+	// The session's work is merged, pushed or made a pull request. Its runner does this itself, and there is no subtask.
+	TriggerLand Trigger = "LAND"
 )
 
 var AllTrigger = []Trigger{
@@ -9953,6 +10782,7 @@ var AllTrigger = []Trigger{
 	TriggerRevert,
 	TriggerFix,
 	TriggerCheck,
+	TriggerLand,
 }
 
 // Turn includes the requested fields of the GraphQL type Execution.
@@ -10609,6 +11439,33 @@ var AllWaitReason = []WaitReason{
 	WaitReasonDailyCap,
 }
 
+// WantedFile includes the requested fields of the GraphQL type FileRequest.
+// The GraphQL type's documentation follows.
+//
+// A file that a person waits for.
+type WantedFile struct {
+	// Its id.
+	Id string `json:"id"`
+	// The session whose snapshot has the file.
+	SessionId string `json:"sessionId"`
+	// The snapshot.
+	Ref string `json:"ref"`
+	// The file.
+	Path string `json:"path"`
+}
+
+// GetId returns WantedFile.Id, and is useful for accessing the field via an interface.
+func (v *WantedFile) GetId() string { return v.Id }
+
+// GetSessionId returns WantedFile.SessionId, and is useful for accessing the field via an interface.
+func (v *WantedFile) GetSessionId() string { return v.SessionId }
+
+// GetRef returns WantedFile.Ref, and is useful for accessing the field via an interface.
+func (v *WantedFile) GetRef() string { return v.Ref }
+
+// GetPath returns WantedFile.Path, and is useful for accessing the field via an interface.
+func (v *WantedFile) GetPath() string { return v.Path }
+
 // Webhook includes the GraphQL fields of Webhook requested by the fragment Webhook.
 // The GraphQL type's documentation follows.
 //
@@ -10784,6 +11641,22 @@ type __AnnounceRunnerInput struct {
 
 // GetInput returns __AnnounceRunnerInput.Input, and is useful for accessing the field via an interface.
 func (v *__AnnounceRunnerInput) GetInput() AnnounceRunnerInput { return v.Input }
+
+// __AnswerFileRequestInput is used internally by genqlient
+type __AnswerFileRequestInput struct {
+	Id    string  `json:"id"`
+	Text  *string `json:"text"`
+	Error *string `json:"error"`
+}
+
+// GetId returns __AnswerFileRequestInput.Id, and is useful for accessing the field via an interface.
+func (v *__AnswerFileRequestInput) GetId() string { return v.Id }
+
+// GetText returns __AnswerFileRequestInput.Text, and is useful for accessing the field via an interface.
+func (v *__AnswerFileRequestInput) GetText() *string { return v.Text }
+
+// GetError returns __AnswerFileRequestInput.Error, and is useful for accessing the field via an interface.
+func (v *__AnswerFileRequestInput) GetError() *string { return v.Error }
 
 // __AnswerQuestionInput is used internally by genqlient
 type __AnswerQuestionInput struct {
@@ -11049,6 +11922,14 @@ type __GetInstructionsInput struct {
 // GetId returns __GetInstructionsInput.Id, and is useful for accessing the field via an interface.
 func (v *__GetInstructionsInput) GetId() string { return v.Id }
 
+// __GetLandingSessionInput is used internally by genqlient
+type __GetLandingSessionInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __GetLandingSessionInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetLandingSessionInput) GetId() string { return v.Id }
+
 // __GetNextMessageInput is used internally by genqlient
 type __GetNextMessageInput struct {
 	ExecutionId string `json:"executionId"`
@@ -11289,6 +12170,14 @@ func (v *__ListCheckpointsInput) GetSessionId() string { return v.SessionId }
 // GetAfter returns __ListCheckpointsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListCheckpointsInput) GetAfter() *string { return v.After }
 
+// __ListFileRequestsInput is used internally by genqlient
+type __ListFileRequestsInput struct {
+	RunnerId string `json:"runnerId"`
+}
+
+// GetRunnerId returns __ListFileRequestsInput.RunnerId, and is useful for accessing the field via an interface.
+func (v *__ListFileRequestsInput) GetRunnerId() string { return v.RunnerId }
+
 // __ListFilesInput is used internally by genqlient
 type __ListFilesInput struct {
 	ExecutionId string  `json:"executionId"`
@@ -11336,6 +12225,22 @@ func (v *__ListImportsInput) GetFilter() SessionFilter { return v.Filter }
 
 // GetAfter returns __ListImportsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListImportsInput) GetAfter() *string { return v.After }
+
+// __ListLandedPromptsInput is used internally by genqlient
+type __ListLandedPromptsInput struct {
+	SessionId string  `json:"sessionId"`
+	First     int     `json:"first"`
+	After     *string `json:"after"`
+}
+
+// GetSessionId returns __ListLandedPromptsInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__ListLandedPromptsInput) GetSessionId() string { return v.SessionId }
+
+// GetFirst returns __ListLandedPromptsInput.First, and is useful for accessing the field via an interface.
+func (v *__ListLandedPromptsInput) GetFirst() int { return v.First }
+
+// GetAfter returns __ListLandedPromptsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListLandedPromptsInput) GetAfter() *string { return v.After }
 
 // __ListMessagesInput is used internally by genqlient
 type __ListMessagesInput struct {
@@ -11517,6 +12422,22 @@ func (v *__ListTasksInput) GetFirst() int { return v.First }
 // GetAfter returns __ListTasksInput.After, and is useful for accessing the field via an interface.
 func (v *__ListTasksInput) GetAfter() *string { return v.After }
 
+// __ListWatchedSessionsInput is used internally by genqlient
+type __ListWatchedSessionsInput struct {
+	RunnerId string  `json:"runnerId"`
+	First    int     `json:"first"`
+	After    *string `json:"after"`
+}
+
+// GetRunnerId returns __ListWatchedSessionsInput.RunnerId, and is useful for accessing the field via an interface.
+func (v *__ListWatchedSessionsInput) GetRunnerId() string { return v.RunnerId }
+
+// GetFirst returns __ListWatchedSessionsInput.First, and is useful for accessing the field via an interface.
+func (v *__ListWatchedSessionsInput) GetFirst() int { return v.First }
+
+// GetAfter returns __ListWatchedSessionsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListWatchedSessionsInput) GetAfter() *string { return v.After }
+
 // __OpenSessionInput is used internally by genqlient
 type __OpenSessionInput struct {
 	Input OpenSessionInput `json:"input"`
@@ -11593,6 +12514,14 @@ func (v *__ReorderPretasksInput) GetSessionId() string { return v.SessionId }
 // GetIds returns __ReorderPretasksInput.Ids, and is useful for accessing the field via an interface.
 func (v *__ReorderPretasksInput) GetIds() []string { return v.Ids }
 
+// __ReportBranchInput is used internally by genqlient
+type __ReportBranchInput struct {
+	Input ReportBranchInput `json:"input"`
+}
+
+// GetInput returns __ReportBranchInput.Input, and is useful for accessing the field via an interface.
+func (v *__ReportBranchInput) GetInput() ReportBranchInput { return v.Input }
+
 // __ReportCheckpointInput is used internally by genqlient
 type __ReportCheckpointInput struct {
 	Input ReportCheckpointInput `json:"input"`
@@ -11632,6 +12561,14 @@ func (v *__ReportNoDiffInput) GetSubtaskId() string { return v.SubtaskId }
 
 // GetReason returns __ReportNoDiffInput.Reason, and is useful for accessing the field via an interface.
 func (v *__ReportNoDiffInput) GetReason() string { return v.Reason }
+
+// __ReportPullRequestInput is used internally by genqlient
+type __ReportPullRequestInput struct {
+	Input ReportPullRequestInput `json:"input"`
+}
+
+// GetInput returns __ReportPullRequestInput.Input, and is useful for accessing the field via an interface.
+func (v *__ReportPullRequestInput) GetInput() ReportPullRequestInput { return v.Input }
 
 // __ReportSandboxInput is used internally by genqlient
 type __ReportSandboxInput struct {
@@ -12263,6 +13200,44 @@ func AnnounceRunner(
 	return data_, err_
 }
 
+// The mutation executed by AnswerFileRequest.
+const AnswerFileRequest_Operation = `
+mutation AnswerFileRequest ($id: ID!, $text: String, $error: String) {
+	answerFileRequest(id: $id, text: $text, error: $error) {
+		id
+	}
+}
+`
+
+func AnswerFileRequest(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	text *string,
+	error *string,
+) (data_ *AnswerFileRequestResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AnswerFileRequest",
+		Query:  AnswerFileRequest_Operation,
+		Variables: &__AnswerFileRequestInput{
+			Id:    id,
+			Text:  text,
+			Error: error,
+		},
+	}
+
+	data_ = &AnswerFileRequestResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by AnswerQuestion.
 const AnswerQuestion_Operation = `
 mutation AnswerQuestion ($id: ID!, $input: ResolveInterventionInput!) {
@@ -12496,6 +13471,11 @@ mutation ClaimExecution ($runnerId: ID!, $projects: [String!]!, $worktreeProject
 				error {
 					code
 				}
+			}
+			landing {
+				mode
+				squash
+				cause
 			}
 		}
 		secret
@@ -13683,6 +14663,71 @@ func GetInstructions(
 	return data_, err_
 }
 
+// The query executed by GetLandingSession.
+const GetLandingSession_Operation = `
+query GetLandingSession ($id: ID!) {
+	session(id: $id) {
+		... LandingSession
+	}
+}
+fragment LandingSession on Session {
+	id
+	title
+	worktree
+	base
+	baseSession {
+		id
+	}
+	review
+	branchState {
+		branch
+		base
+		head
+		ahead
+		behind
+		conflicts
+		isPushed
+		isMerged
+	}
+	pullRequest {
+		number
+		url
+		state
+		isFollowed
+		handledFeedback
+	}
+	currentExecution {
+		id
+		status
+	}
+}
+`
+
+func GetLandingSession(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *GetLandingSessionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetLandingSession",
+		Query:  GetLandingSession_Operation,
+		Variables: &__GetLandingSessionInput{
+			Id: id,
+		},
+	}
+
+	data_ = &GetLandingSessionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetNextMessage.
 const GetNextMessage_Operation = `
 query GetNextMessage ($executionId: ID!) {
@@ -13765,7 +14810,11 @@ query GetOrder ($executionId: ID!) {
 		}
 		continues {
 			id
+			landing {
+				mode
+			}
 		}
+		mergesBase
 		task {
 			checks
 		}
@@ -14628,6 +15677,7 @@ query GetSessionHolder ($id: ID!) {
 		runner {
 			id
 		}
+		review
 	}
 }
 `
@@ -15755,6 +16805,43 @@ func ListDailyCaps(
 	return data_, err_
 }
 
+// The query executed by ListFileRequests.
+const ListFileRequests_Operation = `
+query ListFileRequests ($runnerId: ID!) {
+	fileRequests(runnerId: $runnerId) {
+		id
+		sessionId
+		ref
+		path
+	}
+}
+`
+
+func ListFileRequests(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	runnerId string,
+) (data_ *ListFileRequestsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListFileRequests",
+		Query:  ListFileRequests_Operation,
+		Variables: &__ListFileRequestsInput{
+			RunnerId: runnerId,
+		},
+	}
+
+	data_ = &ListFileRequestsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListFiles.
 const ListFiles_Operation = `
 query ListFiles ($executionId: ID!, $after: Cursor) {
@@ -15987,6 +17074,81 @@ func ListImports(
 	}
 
 	data_ = &ListImportsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListLandedPrompts.
+const ListLandedPrompts_Operation = `
+query ListLandedPrompts ($sessionId: ID!, $first: Int!, $after: Cursor) {
+	session(id: $sessionId) {
+		subtasks(first: $first, after: $after) {
+			nodes {
+				id
+				index
+				prompt
+				reply
+				diff {
+					files(first: 0) {
+						totalCount
+					}
+				}
+				revertedBy {
+					id
+				}
+				execution {
+					result
+					fixAttempt
+					isChecksOnly
+					changedTests
+					reverts {
+						id
+					}
+					checks {
+						name
+						status
+						isFlaky
+					}
+				}
+			}
+			pageInfo {
+				... Page
+			}
+		}
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+// What a commit message and a pull request's description are made of.
+func ListLandedPrompts(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	first int,
+	after *string,
+) (data_ *ListLandedPromptsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListLandedPrompts",
+		Query:  ListLandedPrompts_Operation,
+		Variables: &__ListLandedPromptsInput{
+			SessionId: sessionId,
+			First:     first,
+			After:     after,
+		},
+	}
+
+	data_ = &ListLandedPromptsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -17144,6 +18306,84 @@ func ListTasks(
 	return data_, err_
 }
 
+// The query executed by ListWatchedSessions.
+const ListWatchedSessions_Operation = `
+query ListWatchedSessions ($runnerId: ID!, $first: Int!, $after: Cursor) {
+	sessions(filter: {runnerId:$runnerId,isWatched:true}, first: $first, after: $after) {
+		nodes {
+			... LandingSession
+		}
+		pageInfo {
+			... Page
+		}
+	}
+}
+fragment LandingSession on Session {
+	id
+	title
+	worktree
+	base
+	baseSession {
+		id
+	}
+	review
+	branchState {
+		branch
+		base
+		head
+		ahead
+		behind
+		conflicts
+		isPushed
+		isMerged
+	}
+	pullRequest {
+		number
+		url
+		state
+		isFollowed
+		handledFeedback
+	}
+	currentExecution {
+		id
+		status
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func ListWatchedSessions(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	runnerId string,
+	first int,
+	after *string,
+) (data_ *ListWatchedSessionsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListWatchedSessions",
+		Query:  ListWatchedSessions_Operation,
+		Variables: &__ListWatchedSessionsInput{
+			RunnerId: runnerId,
+			First:    first,
+			After:    after,
+		},
+	}
+
+	data_ = &ListWatchedSessionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListWebhooks.
 const ListWebhooks_Operation = `
 query ListWebhooks {
@@ -17846,6 +19086,42 @@ func ReorderPretasks(
 	return data_, err_
 }
 
+// The mutation executed by ReportBranch.
+const ReportBranch_Operation = `
+mutation ReportBranch ($input: ReportBranchInput!) {
+	reportBranch(input: $input) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func ReportBranch(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ReportBranchInput,
+) (data_ *ReportBranchResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReportBranch",
+		Query:  ReportBranch_Operation,
+		Variables: &__ReportBranchInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ReportBranchResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by ReportCheckpoint.
 const ReportCheckpoint_Operation = `
 mutation ReportCheckpoint ($input: ReportCheckpointInput!) {
@@ -17983,6 +19259,42 @@ func ReportNoDiff(
 	}
 
 	data_ = &ReportNoDiffResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ReportPullRequest.
+const ReportPullRequest_Operation = `
+mutation ReportPullRequest ($input: ReportPullRequestInput!) {
+	reportPullRequest(input: $input) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func ReportPullRequest(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ReportPullRequestInput,
+) (data_ *ReportPullRequestResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReportPullRequest",
+		Query:  ReportPullRequest_Operation,
+		Variables: &__ReportPullRequestInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ReportPullRequestResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

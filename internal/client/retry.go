@@ -47,6 +47,7 @@ var idempotentMutations = map[string]bool{
 	"RestartTask": true, "RevertSubtask": true, "RunNextPretask": true, "SendMessage": true,
 	"SendPrompt": true, "StartTask": true, "UpdateInstructions": true, "UpdatePretask": true,
 	"UpdateTask": true, "WithdrawQuestion": true, "ReportChecks": true, "ReportStall": true, "SetDailyCap": true,
+	"ReportBranch": true, "ReportPullRequest": true, "AnswerFileRequest": true,
 }
 
 // effect is what a call does to the server.

@@ -30,6 +30,8 @@ const (
 	Subtask         Kind = "subtask"
 	Checkpoint      Kind = "checkpoint"
 	Check           Kind = "check"
+	Comment         Kind = "comment"
+	FileRequest     Kind = "filerequest"
 	Diff            Kind = "diff"
 	Execution       Kind = "execution"
 	Step            Kind = "step"

@@ -72,5 +72,6 @@ func (a *App) deleteExpired(ctx context.Context) error {
 		a.events.Prune(ctx, a.db.Now().Add(-a.config.EventRetention)),
 		a.tasks.ForgetOldUsage(ctx),
 		a.tasks.ForgetOldKeys(ctx),
+		a.tasks.ForgetFileRequests(ctx),
 		a.Accounts.ForgetExpired(ctx))
 }

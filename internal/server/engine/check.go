@@ -192,6 +192,9 @@ func (c *Change) checks(e *Execution) []*Check {
 // inheritChecks makes an execution answer to the checks of an earlier one, with the same record of which were failing
 // before the prompt. Verdicts are kept only if the files cannot have changed.
 func (c *Change) inheritChecks(from, to *Execution, keepVerdicts bool) {
+	if to.kind().isLanding {
+		return // The base may have moved, so each try is judged afresh.
+	}
 	for _, earlier := range c.checks(from) {
 		if keepVerdicts && (earlier.Status == CheckPassed || earlier.Status == CheckFailed) {
 			c.addCheck(to, new(*earlier))

@@ -38,6 +38,8 @@ type NewCheckpoint struct {
 	Timestamp *time.Time
 	// Diffs are the ids for the diffs that end at it.
 	Diffs map[Span]id.ID
+	// ChangesFiles is whether the subtask's diff is among them, and is not empty.
+	ChangesFiles bool
 	// Last is whether the subtask's work ends here.
 	Last           bool
 	IdempotencyKey string
@@ -74,6 +76,9 @@ func (c *Change) reportCheckpoint(e *Execution, in NewCheckpoint) *Checkpoint {
 		if in.Diffs[OfSubtask] != "" {
 			subtask.DiffID, subtask.DiffError, subtask.IsDiffFinal = in.Diffs[OfSubtask], "", in.Last
 		}
+		if in.ChangesFiles && in.Last {
+			s.noteNewWork()
+		}
 		if in.Diffs[OfSession] != "" && subtask.Index >= s.DiffFrom {
 			s.DiffID, s.DiffFrom = in.Diffs[OfSession], subtask.Index
 		}
@@ -101,6 +106,9 @@ func (c *Change) ReportNoDiff(e *Execution, subtaskID id.ID, reason string) (*Su
 	if subtask.DiffError != reason && !subtask.wasTakenOverFrom(e) {
 		if err := c.requireUnfinishedOrSecret(e); err != nil {
 			return nil, err
+		}
+		if s := c.Session(e.SessionID); subtask.HasCheckpoints || e.Sandbox != nil { // The agent ran, and may have changed anything.
+			s.noteNewWork()
 		}
 		c.dropDiff(c.Session(e.SessionID), subtask, reason)
 		c.emit(e, SubtaskUpdated, Facts{SubtaskID: subtask.ID})

@@ -140,6 +140,10 @@ func (c *Change) markClaimed(e *Execution, in ClaimRequest) {
 		e.RunnerID, e.Binding = r.ID, bindingTo(r, e.Project)
 		s.RunnerID, s.Project, s.Binding = r.ID, e.Project, e.Binding
 	}
+	c.findBaseSession(s)
+	if e.IsLanding() {
+		return
+	}
 	if !e.ChecksOnly {
 		s.InstructionsSentBy = cmp.Or(s.InstructionsSentBy, e.FirstAttemptID)
 	}

@@ -107,6 +107,8 @@ func (c *Change) ReleaseSession(s *Session) error {
 		return fault.Conflict("this session's execution needs its runner; stop the task first")
 	}
 	s.RunnerID, s.ExternalID, s.Branch, s.BaseCommit, s.InstructionsSentBy, s.Binding = "", "", "", "", "", Binding{}
+	c.stopFollowing(s, "its session was released from the runner that has its branch")
+	s.BranchState, s.IsLandingDue = nil, false
 	if !c.isRunning(s) {
 		if c.task != nil {
 			s.ReportedFrom = c.task.ExecutionCount + 1

@@ -12,7 +12,7 @@ func (c *Change) derive() {
 	versions(c, c.deriveExecution)
 	c.announceSessions()
 	versions(c, func(before, after *Session) {
-		if !reflect.DeepEqual(before, after) {
+		if after.IsWatched = after.needsWatching(); !reflect.DeepEqual(before, after) {
 			after.UpdatedAt = c.Now
 		}
 	})

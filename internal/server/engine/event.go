@@ -41,6 +41,11 @@ const (
 	SubtaskStarted        = "SubtaskStarted"
 	SubtaskUpdated        = "SubtaskUpdated"
 	CheckpointAdded       = "CheckpointAdded"
+	ReviewClosed          = "ReviewClosed"
+	BranchUpdated         = "BranchUpdated"
+	PullRequestUpdated    = "PullRequestUpdated"
+	CommentsChanged       = "CommentsChanged"
+	FileRequested         = "FileRequested"
 	DocumentUpdated       = "DocumentUpdated"
 )
 
@@ -70,6 +75,7 @@ type Facts struct {
 	CheckStatus    CheckStatus        `json:"checkStatus,omitempty"`
 	Next           CheckFailureAction `json:"next,omitempty"`
 	HoldReason     HoldReason         `json:"holdReason,omitempty"`
+	Review         ReviewStatus       `json:"review,omitempty"`
 	Description    string             `json:"description,omitempty"`
 	Until          time.Time          `json:"until,omitzero"`
 	Host           string             `json:"host,omitempty"`

@@ -22,6 +22,7 @@ const (
 	TriggerFix      Trigger = "FIX"
 	TriggerCheck    Trigger = "CHECK"
 	TriggerRevert   Trigger = "REVERT"
+	TriggerLand     Trigger = "LAND"
 )
 
 // Execution is one attempt at one prompt.
@@ -43,11 +44,16 @@ type Execution struct {
 	// RevertsID is the subtask that it undoes.
 	RevertsID id.ID `bun:",nullzero"`
 	// CheckedID is set for a fix, a recheck or a rollback. It is the execution of the prompt whose checks did not pass.
+	// For a landing's fix, or a landing that follows one, it is the first landing.
 	CheckedID id.ID `bun:",nullzero"`
 	// FixAttempt numbers a prompt's fixes from 1, and is 0 for any other execution.
 	FixAttempt int
 	// ChecksOnly is whether the agent's work is already done, and only the checks are left to run.
 	ChecksOnly bool
+	// Landing is set for a landing, and for a fix that leads to another try at it.
+	Landing *Landing
+	// MergesBase is whether its runner merges the base into the session's branch before the agent starts.
+	MergesBase bool
 	Worktree   bool
 	// KeepsFolder is whether it directly follows its session's last prompt. No other session may then use the folder in between.
 	KeepsFolder bool

@@ -121,7 +121,11 @@ func (c *Change) finish(e *Execution, status Status, failure *Failure) error {
 	if willRetry {
 		return c.retry(e, wasPaused)
 	}
-	if started, err := c.continuePrompt(e, wasPaused); started || err != nil {
+	continueWork := c.continuePrompt
+	if e.kind().isLanding {
+		continueWork = c.continueLanding
+	}
+	if started, err := continueWork(e, wasPaused); started || err != nil {
 		return err
 	}
 	if failure != nil && !e.failedHarmlessly() {

@@ -62,7 +62,7 @@ func holdAfter(before HoldReason, ended *Execution, halt HoldReason, waiting que
 		return before // only a person may resume what a person stopped
 	case ended.Error.isRepositoryState():
 		return HeldByRepository
-	case ended.failedHarmlessly():
+	case ended.failedHarmlessly(), ended.kind().isLanding && ended.Status != Stopped && halt == "":
 		return before
 	case ended.Error.IsFromChecks():
 		return HeldByChecks
@@ -70,7 +70,7 @@ func holdAfter(before HoldReason, ended *Execution, halt HoldReason, waiting que
 		return HoldReason(ended.Status)
 	case halt != "":
 		return halt
-	case ended.kind().isChecked && ended.PretaskID == "" && waiting.failed() == nil:
+	case ended.kind().isPrompt && ended.kind().isChecked && ended.PretaskID == "" && waiting.failed() == nil:
 		return "" // a typed prompt completed
 	}
 	return before

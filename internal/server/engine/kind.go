@@ -13,6 +13,8 @@ type kind struct {
 	isAtomic bool
 	// needsOwnRunner: only the runner that holds the session's files and snapshots can do it.
 	needsOwnRunner bool
+	// isLanding: it is part of a landing. Its failure fails the task, but holds no queue.
+	isLanding bool
 }
 
 // The kinds of execution.
@@ -22,10 +24,17 @@ var (
 	recheckKind  = kind{isPrompt: true, isChecked: true, needsOwnRunner: true}
 	undoKind     = kind{isAtomic: true, needsOwnRunner: true}
 	rollbackKind = kind{isPrompt: true, needsOwnRunner: true}
+	landingKind  = kind{isChecked: true, needsOwnRunner: true, isLanding: true}
+	// The landing that follows a fix runs its checks.
+	landingFixKind = kind{hasAgent: true, isChecked: true, needsOwnRunner: true, isLanding: true}
 )
 
 func (e *Execution) kind() kind {
 	switch {
+	case e.Landing != nil && e.FixAttempt > 0:
+		return landingFixKind
+	case e.Landing != nil:
+		return landingKind
 	case e.RevertsID != "" && e.CheckedID != "":
 		return rollbackKind
 	case e.RevertsID != "":
@@ -42,3 +51,6 @@ func (e *Execution) kind() kind {
 func (e *Execution) failedHarmlessly() bool {
 	return e.kind().isAtomic && (e.Status == Failed || e.Status == TimedOut) && !e.ranToEnd()
 }
+
+// IsLanding reports whether the execution lands its session's work. It has neither a prompt nor a subtask.
+func (e *Execution) IsLanding() bool { return e.kind() == landingKind }

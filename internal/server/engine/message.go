@@ -117,7 +117,7 @@ func (c *Change) Acknowledge(e *Execution, messageID id.ID) (*Message, error) {
 		return nil, err
 	}
 	if !e.kind().hasAgent {
-		return nil, fault.Invalid("id", "was sent during an undo or a run of the checks, which has no agent; leave it, and it runs next")
+		return nil, fault.Invalid("id", "was sent during an undo, a landing or a run of the checks, which has no agent; leave it, and it runs next")
 	}
 	c.markDelivered(e, m)
 	return m, nil

@@ -20,14 +20,14 @@ func (c *Change) startNext(s *Session, wasPaused bool) error {
 	return nil
 }
 
-// advanceQueue starts a session's next pretask, if one is due.
+// advanceQueue starts a session's next pretask if one is due, or else a landing if that is.
 func (c *Change) advanceQueue(s *Session) error {
 	if c.isRunning(s) || s.InTerminal || s.BotID == "" {
 		return nil
 	}
 	due := c.queue(s).due(s)
 	if due == nil {
-		return nil
+		return c.landIfDue(s)
 	}
 	if c.unfinished() != nil {
 		s.HoldReason = HeldByBusyTask

@@ -17,6 +17,7 @@ const (
 	Messages    Part[id.ID, *Message]      = "message"
 	Files       Part[id.ID, *File]         = "file"
 	Checkpoints Part[id.ID, *Checkpoint]   = "checkpoint"
+	Comments    Part[id.ID, *Comment]      = "comment"
 	Runners     Part[id.ID, *Runner]       = "runner"
 	Bots        Part[id.ID, *Bot]          = "bot"
 	DailyCaps   Part[id.ID, *DailyCap]     = "daily cap"
@@ -50,6 +51,8 @@ const (
 	Queues Part[id.ID, []*Pretask] = "session's queue"
 	// NextOrderIndexes is one more than the highest order index of any of its pretasks, or 0.
 	NextOrderIndexes Part[id.ID, int] = "session's next order index"
+	// SessionComments are its comments, oldest first.
+	SessionComments Part[id.ID, []*Comment] = "session's comments"
 	// SessionSpend is the sum over its executions.
 	SessionSpend Part[id.ID, Spend] = "session's spend"
 	// RecentUndos are the subtasks that were undone, in order, since the last finished execution whose

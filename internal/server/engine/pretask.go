@@ -35,6 +35,8 @@ type Pretask struct {
 	FromTask bool
 	// Origin says which of its task's own prompts it began as, so that a restart can run it in that one's place once it is edited.
 	Origin string `bun:",nullzero"`
+	// Feedback is set if it was made from a pull request's feedback.
+	Feedback FeedbackKind `bun:",nullzero"`
 	// Content is empty if the pretask was loaded without it, as a queue is.
 	Content    string
 	OrderIndex int

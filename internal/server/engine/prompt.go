@@ -45,7 +45,7 @@ func checkPrompt(field, prompt string) error {
 // buildPrompt adds to a person's prompt what the agent has not been told yet: the bot's instructions, or which work was undone.
 func (c *Change) buildPrompt(s *Session, e *Execution, own string) Prompt {
 	full := own
-	if e.ChecksOnly {
+	if e.ChecksOnly || e.IsLanding() {
 		return Prompt{Full: own}
 	}
 	if s.InstructionsSentBy == "" {

@@ -47,10 +47,11 @@ func (c *Change) emptyQueue(s *Session) (added []*Pretask, copies int) {
 	}
 	c.emitForSession(s, PretaskQueueChanged, Facts{})
 	for _, p := range c.queue(s) {
-		if p.FromTask {
+		switch {
+		case p.FromTask:
 			c.remove(p)
 			copies++
-		} else {
+		case p.Feedback == "": // Feedback stays with the branch that it is about.
 			added = append(added, p)
 		}
 	}

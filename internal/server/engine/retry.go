@@ -26,9 +26,9 @@ func (c *Change) retry(failed *Execution, wasPaused bool) error {
 	next := &Execution{
 		Trigger: TriggerRetry, RetryOfID: failed.ID, FirstAttemptID: failed.FirstAttemptID, Attempt: failed.Attempt,
 		PretaskID: failed.PretaskID, RevertsID: failed.RevertsID, SubtaskID: failed.SubtaskID, IsWebhook: failed.IsWebhook,
-		CheckedID: failed.CheckedID, FixAttempt: failed.FixAttempt,
+		CheckedID: failed.CheckedID, FixAttempt: failed.FixAttempt, Landing: failed.Landing, MergesBase: failed.MergesBase,
 		// If the runner was lost while it ran the checks, the agent must not get the prompt a second time.
-		ChecksOnly: failed.ChecksOnly || failed.CheckStage == checksStarted && failed.RunnerID != "",
+		ChecksOnly: failed.ChecksOnly || failed.CheckStage == checksStarted && failed.RunnerID != "" && !failed.kind().isLanding,
 	}
 	if next.ChecksOnly {
 		next.Summary, next.ChangedNothing, next.ChangedTests = failed.Summary, failed.ChangedNothing, failed.ChangedTests

@@ -26,6 +26,7 @@ type Session struct {
 	Source Source
 	SessionFacts
 	Binding
+	LandingState
 	// CreatorID began it or, if a schedule did, created its task.
 	CreatorID id.ID `bun:",nullzero"`
 

@@ -32,7 +32,7 @@ func (c *Change) startSession(e *Execution, edited ...*Pretask) error {
 	instructions := c.taskInstructions()
 	s := c.createSession(t.WorkspaceID, &Session{
 		SessionFacts: SessionFacts{TaskID: t.ID, BotID: t.BotID, Title: t.Title, Project: cmp.Or(t.Project, t.BoundProject), Worktree: t.Worktree, AutoExecute: true},
-		Binding:      t.Binding, DocumentVersionID: instructions.VersionID,
+		Binding:      t.Binding, DocumentVersionID: instructions.VersionID, LandingState: LandingState{Base: t.Base},
 	})
 	prompt := instructions.Content
 	for _, fallback := range []string{t.Description, t.Title} {
@@ -101,6 +101,9 @@ func (c *Change) addExecution(s *Session, e *Execution, prompt Prompt) {
 	e.KeepsFolder = !e.Worktree && previous != nil && previous.SessionID == s.ID && previous.Claimed() && timeOrZero(previous.CompletedAt).Equal(c.Now)
 	c.insert(e)
 	t.CurrentExecutionID, s.CurrentExecutionID = e.ID, e.ID
+	if e.IsLanding() {
+		s.LatestLandingID, s.IsLandingDue, s.HasFeedbackToPush = e.ID, false, false
+	}
 	c.setJob(DispatchJob, e.ID, later(c.Now, timeOrZero(e.NotBefore)))
 	c.emit(e, ExecutionCreated, Facts{})
 }

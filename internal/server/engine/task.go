@@ -62,13 +62,18 @@ type Settings struct {
 	Checks         *[]string
 	FixAttempts    int
 	OnCheckFailure CheckFailureAction
+	// Base is a branch, a remote's branch or a task's id. Land is empty if only a person lands the task's work.
+	Base      string   `bun:",nullzero"`
+	Land      LandMode `bun:",nullzero"`
+	Squash    bool
+	MaxRounds int
 }
 
 // DefaultSettings returns the settings of a task for which only a bot and a title are given.
 func DefaultSettings(botID id.ID, title string) Settings {
 	return Settings{
 		BotID: botID, Title: title, TimeoutSeconds: defaultTimeoutSeconds, MaxAttempts: defaultMaxAttempts,
-		FixAttempts: defaultFixAttempts, OnCheckFailure: ThenHold,
+		FixAttempts: defaultFixAttempts, OnCheckFailure: ThenHold, MaxRounds: defaultMaxRounds,
 	}
 }
 
@@ -82,6 +87,8 @@ func (s Settings) check() error {
 		fault.Range("timeoutSeconds", s.TimeoutSeconds, 1, maxTimeoutSeconds),
 		fault.Range("maxAttempts", s.MaxAttempts, 1, maxMaxAttempts),
 		fault.Range("fixAttempts", s.FixAttempts, 0, maxFixAttempts),
+		fault.Range("maxRounds", s.MaxRounds, 0, maxMaxRounds),
+		checkSquash(s.Land, s.Squash),
 		ValidateCheckNames("checks", *cmp.Or(s.Checks, new([]string))),
 		checkOptionalProject(s.Project))
 }
@@ -150,13 +157,14 @@ func (c *Change) createTask(in NewTask) error {
 		in.Settings.Checks = &in.Checks
 	}
 	err := fault.First(in.check(), text.CheckBody("instructions", in.Instructions), checkInitialPretasks(in.InitialPretasks),
-		in.SetBudget(in.TokenBudget), in.SetMaxCost(in.MaxCostUSD), in.SetUnanswered(in.UnansweredSeconds))
+		in.SetBudget(in.TokenBudget), in.SetMaxCost(in.MaxCostUSD), in.SetUnanswered(in.UnansweredSeconds), c.checkTaskBase(in.Base))
 	if err != nil {
 		return err
 	}
 	if _, err := c.activeBot(c.Actor.WorkspaceID, "botId", in.BotID); err != nil {
 		return err
 	}
+	in.Worktree = in.Worktree || in.needsWorktree()
 	c.task = &Task{
 		Row: c.newRow(id.Task, c.Actor.WorkspaceID), CreatorID: c.Actor.ID, DocumentID: c.NewID(id.Document), Settings: in.Settings,
 		Status: Upcoming, CreatedAt: c.Now, UpdatedAt: c.Now, NewInitialPretasks: &in.InitialPretasks,
@@ -224,6 +232,9 @@ func (c *Change) UpdateTask(edit func(*Edit) error) error {
 	rescheduled := false
 	if err == nil && wanted.ReplaceSchedule {
 		rescheduled, err = c.replaceSchedule(wanted.Schedule)
+	}
+	if err == nil {
+		err = c.settleLandingEdit(&wanted.Settings)
 	}
 	if err = fault.First(err, wanted.check()); err != nil {
 		return err

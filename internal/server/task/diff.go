@@ -55,6 +55,7 @@ func (s *Service) ReportCheckpoint(ctx context.Context, in CheckpointReport) (ad
 		}
 		for _, span := range reported.Of {
 			checkpoint.Diffs[span] = diffs[i].ID
+			checkpoint.ChangesFiles = checkpoint.ChangesFiles || span == engine.OfSubtask && !diffs[i].Patch.IsEmpty()
 		}
 	}
 	err = s.asReporter(ctx, executionID, store.ForDiffs, func(tx *store.Tx) error {

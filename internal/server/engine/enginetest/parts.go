@@ -40,6 +40,7 @@ func init() {
 	answer(engine.Messages, Get[engine.Message])
 	answer(engine.Files, Get[engine.File])
 	answer(engine.Checkpoints, Get[engine.Checkpoint])
+	answer(engine.Comments, Get[engine.Comment])
 	answer(engine.Runners, Get[engine.Runner])
 	answer(engine.Bots, Get[engine.Bot])
 	answer(engine.DailyCaps, (*World).DailyCap)
@@ -58,6 +59,7 @@ func init() {
 
 	answer(engine.Queues, (*World).Queue)
 	answer(engine.NextOrderIndexes, (*World).nextOrderIndex)
+	answer(engine.SessionComments, (*World).Comments)
 	answer(engine.SessionSpend, (*World).sessionSpend)
 	answer(engine.RecentUndos, (*World).recentUndos)
 
@@ -162,7 +164,7 @@ func (w *World) recentUndos(sessionID id.ID) (undone []id.ID) {
 	for _, e := range list[engine.Execution](w, executionsOfSession, sessionID) {
 		if e.RevertsID != "" && e.Status == engine.Completed {
 			undone = append(undone, e.RevertsID)
-		} else if e.RevertsID == "" && !e.ChecksOnly && e.Claimed() && e.Finished() && e.Status != engine.Failed {
+		} else if e.RevertsID == "" && !e.ChecksOnly && !e.IsLanding() && e.Claimed() && e.Finished() && e.Status != engine.Failed {
 			undone = nil
 		}
 	}

@@ -121,3 +121,8 @@ func first[T any](records []*T) *T {
 	}
 	return records[0]
 }
+
+// Comments returns a session's comments, oldest first.
+func (w *World) Comments(sessionID id.ID) []*engine.Comment {
+	return list[engine.Comment](w, commentsOfSession, sessionID)
+}

@@ -60,7 +60,7 @@ func (s *Story) follow(writes []engine.Write) {
 // Describe returns an event's type, followed by those of its prompt, status, error code, reason, check and next action that it has.
 func Describe(event engine.Event) string {
 	f := event.Facts
-	words := []string{event.Type, f.Content, string(f.Status), "", f.Reason, string(f.HoldReason), f.CheckName, string(f.CheckStatus), string(f.Next)}
+	words := []string{event.Type, f.Content, string(f.Status), "", f.Reason, string(f.HoldReason), f.CheckName, string(f.CheckStatus), string(f.Next), string(f.Review)}
 	if f.Error != nil {
 		words[3] = f.Error.Code
 	}
@@ -101,7 +101,7 @@ func (s *Story) AsBot(rule ExecutionRule) error { return s.Report(s.Latest().ID,
 // NewTask describes a task that starts at once, with the first prompt as its instructions and the rest as its initial pretasks.
 func (s *Story) NewTask(prompts ...string) engine.NewTask {
 	return engine.NewTask{
-		Settings:     engine.Settings{BotID: s.BotID, Title: "A task", TimeoutSeconds: 3600, MaxAttempts: 3, FixAttempts: 2},
+		Settings:     engine.Settings{BotID: s.BotID, Title: "A task", TimeoutSeconds: 3600, MaxAttempts: 3, FixAttempts: 2, MaxRounds: 5},
 		Instructions: prompts[0], InitialPretasks: prompts[1:], Start: true,
 	}
 }

@@ -53,6 +53,7 @@ var (
 	pretasksOfSession    = &index{}
 	queueOfSession       = &index{}
 	subtasksOfSession    = &index{}
+	commentsOfSession    = &index{}
 	checkpointsOfSubtask = &index{}
 	stepsOfExecution     = &index{}
 	checksOfExecution    = &index{}
@@ -80,7 +81,7 @@ var (
 
 	// cascades list the records that are deleted together with the one that they belong to.
 	cascades = []*index{
-		sessionsOfTask, filesOfTask, executionsOfSession, pretasksOfSession, subtasksOfSession, messagesOfSession,
+		sessionsOfTask, filesOfTask, executionsOfSession, pretasksOfSession, subtasksOfSession, messagesOfSession, commentsOfSession,
 		stepsOfExecution, checksOfExecution, questionsOfExecution, checkpointsOfSubtask, messagesOfSubtask,
 	}
 )
@@ -128,6 +129,8 @@ func entriesOf(stored any) []entry {
 	case *engine.Checkpoint:
 		under(checkpointsOfSubtask, r.SubtaskID)
 		under(usersOfDiff, r.DiffID)
+	case *engine.Comment:
+		under(commentsOfSession, r.SessionID)
 	case *engine.Step:
 		under(stepsOfExecution, r.ExecutionID)
 		add(true, entry{index: stepsByOrder, of: r.ExecutionID, number: int64(r.OrderIndex)})

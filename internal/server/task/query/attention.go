@@ -24,7 +24,7 @@ type AttentionKind string
 
 // byUrgency lists the kinds, the most urgent first.
 var byUrgency = []AttentionKind{
-	"QUESTION", "CHECKS_FAILED", "QUEUE_HELD", "NOBODY_THERE", "QUOTA", "DAILY_CAP", "SILENT", "TESTS_CHANGED", "UNDONE", "RUN_SKIPPED",
+	"QUESTION", "CHECKS_FAILED", "QUEUE_HELD", "NOT_LANDED", "NOBODY_THERE", "QUOTA", "DAILY_CAP", "SILENT", "TESTS_CHANGED", "UNDONE", "RUN_SKIPPED", "REVIEW",
 }
 
 // Attention is one thing that needs a person, or that they should know about. The ids are empty where they do not apply.
@@ -47,7 +47,7 @@ func (s *Reader) Attention(ctx context.Context, report *Report) (items []*Attent
 		return nil, err
 	}
 	for _, find := range []func(context.Context, id.ID, time.Time) ([]*Attention, error){
-		s.pendingQuestions, s.heldQueues, s.stalledWork, s.silentAgents, s.workToReview, s.skippedRuns,
+		s.pendingQuestions, s.heldQueues, s.stalledWork, s.silentAgents, s.doubtfulWork, s.skippedRuns, s.unlandedWork,
 	} {
 		found, err := find(ctx, caller.WorkspaceID, report.Since)
 		if err != nil {
@@ -155,7 +155,7 @@ func (s *Reader) silentAgents(ctx context.Context, workspaceID id.ID, _ time.Tim
 	return items, err
 }
 
-func (s *Reader) workToReview(ctx context.Context, workspaceID id.ID, since time.Time) (items []*Attention, err error) {
+func (s *Reader) doubtfulWork(ctx context.Context, workspaceID id.ID, since time.Time) (items []*Attention, err error) {
 	executions, err := db.All[engine.Execution](ctx, db.Select[engine.Execution](s.db, workspaceID).
 		Where("(changed_tests IS NOT NULL OR check_verdict = 'UNDONE') AND completed_at >= ?", since).
 		Where("NOT EXISTS (SELECT FROM executions other WHERE other.retry_of_id = execution.id)").

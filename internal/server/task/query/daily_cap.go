@@ -86,4 +86,4 @@ func (s *Reader) UnpricedToday(ctx context.Context, status *engine.CapStatus) (i
 }
 
 // unpricedSQL is true of an execution whose agent worked and reported no cost.
-const unpricedSQL = "cost_usd IS NULL AND completed_at IS NOT NULL AND reverts_id IS NULL AND NOT checks_only"
+const unpricedSQL = "cost_usd IS NULL AND completed_at IS NOT NULL AND " + HasAgentSQL

@@ -115,3 +115,6 @@ func FactsOf(e *eventlog.Event) (facts engine.Facts, err error) {
 	err = json.Unmarshal([]byte(e.Data), &facts)
 	return facts, err
 }
+
+// HasAgentSQL is true of an execution whose prompt goes to an agent, as the engine's kinds have it.
+const HasAgentSQL = "reverts_id IS NULL AND NOT checks_only AND (landing IS NULL OR fix_attempt > 0)"

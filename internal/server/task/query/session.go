@@ -19,6 +19,9 @@ type SessionFilter struct {
 	Source                   *engine.Source
 	ExternalID               string
 	Search                   string
+	RunnerID                 id.ID
+	Review                   *engine.ReviewStatus
+	IsWatched                *bool
 }
 
 // Sessions returns sessions by id.
@@ -40,6 +43,9 @@ func (s *Reader) ListSessions(ctx context.Context, f SessionFilter, order Sessio
 	of = where(of, "project", f.Project)
 	of = where(of, "source", f.Source)
 	of = where(of, "external_id", f.ExternalID)
+	of = where(of, "runner_id", f.RunnerID)
+	of = where(of, "review", f.Review)
+	of = where(of, "is_watched", f.IsWatched)
 	of, err := searching(of, f.Search)
 	if err = fault.First(err, text.CheckLine("filter.project", f.Project), text.CheckLine("filter.externalId", f.ExternalID)); err != nil {
 		return nil, err

@@ -43,6 +43,7 @@ var loaders = index(
 	byID(engine.Messages, record[engine.Message], selectMessage+" WHERE id = $1"),
 	byID(engine.Files, record[engine.File], selectFile+" WHERE id = $1"),
 	byID(engine.Checkpoints, record[engine.Checkpoint], selectCheckpoint+" WHERE id = $1"),
+	byID(engine.Comments, record[engine.Comment], db.SelectFrom[engine.Comment]()+" WHERE id = $1"),
 	byID(engine.Runners, record[engine.Runner], selectRunner+" WHERE id = $1"),
 	byID(engine.Bots, record[engine.Bot], selectBot+" WHERE id = $1"),
 	byID(engine.DailyCaps, record[engine.DailyCap], db.SelectFrom[engine.DailyCap]()+" WHERE id = $1"),
@@ -61,11 +62,12 @@ var loaders = index(
 
 	byID(engine.Queues, records[engine.Pretask], selectPretask+" WHERE session_id = $1 AND status <> 'COMPLETED' ORDER BY order_index"),
 	byID(engine.NextOrderIndexes, value[int], "SELECT coalesce(max(order_index) + 1, 0) FROM pretasks WHERE session_id = $1"),
+	byID(engine.SessionComments, records[engine.Comment], db.SelectFrom[engine.Comment]()+" WHERE session_id = $1 ORDER BY position"),
 	byID(engine.SessionSpend, row[engine.Spend], "SELECT sum("+query.TokenUsageSQL+")::bigint AS tokens, sum(cost_usd::numeric)::float8 AS cost_usd FROM executions e WHERE e.session_id = $1"),
 	byID(engine.RecentUndos, ids, `SELECT reverts_id AS id FROM executions
 		WHERE session_id = $1 AND reverts_id IS NOT NULL AND status = 'COMPLETED' AND position > (
 			SELECT coalesce(max(position), 0) FROM executions
-			WHERE session_id = $1 AND reverts_id IS NULL AND NOT checks_only AND started_at IS NOT NULL AND completed_at IS NOT NULL AND status <> 'FAILED')
+			WHERE session_id = $1 AND `+query.HasAgentSQL+` AND started_at IS NOT NULL AND completed_at IS NOT NULL AND status <> 'FAILED')
 		ORDER BY position`),
 
 	byID(engine.Steps, records[engine.Step], db.SelectFrom[engine.Step]()+" WHERE execution_id = $1 ORDER BY order_index"),

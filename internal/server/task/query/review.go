@@ -1,0 +1,87 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/infra/db"
+)
+
+// commentsOf is the scope of comments. They are drafts, so no bot sees them.
+func commentsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return db.Select[engine.Comment](conn, caller.WorkspaceID).Where("?", !caller.IsBot())
+}
+
+// Comments returns comments by id.
+func (s *Reader) Comments(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Comment, error) {
+	return byID[engine.Comment](ctx, s, commentsOf, ids)
+}
+
+// CommentsOfSessions returns each session's comments, oldest first.
+func (s *Reader) CommentsOfSessions(ctx context.Context, sessionIDs []id.ID) (map[id.ID][]*engine.Comment, error) {
+	q, err := s.visible(ctx, whereIn(commentsOf, "session_id", sessionIDs))
+	if err != nil {
+		return nil, err
+	}
+	return db.Grouped(ctx, q.Order("position"), func(c *engine.Comment) id.ID { return c.SessionID })
+}
+
+// SubtaskDiffs returns the ids of a session's subtasks that have diffs, and of those diffs, by index.
+func (s *Reader) SubtaskDiffs(ctx context.Context, sessionID id.ID) ([]*engine.Subtask, error) {
+	q, err := s.visible(ctx, where(subtasksOf, "session_id", sessionID))
+	if err != nil {
+		return nil, err
+	}
+	return db.All[engine.Subtask](ctx, q.Column("id", "diff_id").Where("diff_id IS NOT NULL").Order("index"))
+}
+
+// unlandedWork lists the idle sessions whose changes wait for a person. One with a prompt left to do is not finished, or is listed as held.
+func (s *Reader) unlandedWork(ctx context.Context, workspaceID id.ID, _ time.Time) (items []*Attention, err error) {
+	var rows []*unlanded
+	err = s.db.NewRaw(`SELECT 1 AS count, s.task_id, s.id AS session_id, e.id AS execution_id, s.bot_id, e.completed_at AS since,
+			s.branch_state, s.pull_request, s.worktree, CASE WHEN e.landing IS NOT NULL THEN e.error END AS landing_error
+		FROM sessions s JOIN executions e ON e.id = s.current_execution_id
+		WHERE s.workspace_id = ? AND s.review = 'OPEN' AND e.completed_at IS NOT NULL AND NOT s.in_terminal AND s.hold_reason IS DISTINCT FROM 'REPOSITORY'
+		AND (e.landing IS NOT NULL AND e.error IS NOT NULL OR NOT EXISTS (SELECT FROM pretasks WHERE session_id = s.id AND status <> 'COMPLETED'))
+		ORDER BY s.position DESC LIMIT ?`, workspaceID, maxAttentionOfKind).Scan(ctx, &rows)
+	for _, row := range slices.Backward(rows) {
+		row.Kind, row.Message = row.describe()
+		items = append(items, &row.Attention)
+	}
+	return items, err
+}
+
+type unlanded struct {
+	Attention
+	BranchState  *engine.BranchState
+	PullRequest  *engine.PullRequest
+	Worktree     bool
+	LandingError *engine.Failure
+}
+
+func (u *unlanded) describe() (AttentionKind, string) {
+	switch pr, branch := u.PullRequest, u.BranchState; {
+	case u.LandingError != nil:
+		return "NOT_LANDED", text.Headline(u.LandingError.Message, 500)
+	case pr.IsFollowed():
+		return "REVIEW", fmt.Sprintf("Pull request #%d is open: %s", pr.Number, pr.URL)
+	case pr != nil && pr.StopReason != nil:
+		return "REVIEW", fmt.Sprintf("Pull request #%d is no longer followed, because %s: %s", pr.Number, *pr.StopReason, pr.URL)
+	case !u.Worktree:
+		return "REVIEW", "Its changes are in the project's folder."
+	case branch == nil:
+		return "REVIEW", "Its changes are on its branch."
+	case len(branch.Conflicts) > 0:
+		return "REVIEW", fmt.Sprintf("Its changes conflict with %s. The agent resolves that when you land them.", branch.Base)
+	default:
+		return "REVIEW", fmt.Sprintf("Its changes can be landed on %s.", branch.Base)
+	}
+}
