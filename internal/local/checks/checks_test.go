@@ -119,21 +119,21 @@ func TestLoadNamesTheFileAndAcceptsThatThereIsNone(t *testing.T) {
 }
 
 func TestIsTestFile(t *testing.T) {
-	for _, path := range strings.Fields(`cart_test.go a/test_cart.py tests.py conftest.py src/cart.test.tsx cart.spec.js spec/cart_spec.rb
+	for path := range strings.FieldsSeq(`cart_test.go a/test_cart.py tests.py conftest.py src/cart.test.tsx cart.spec.js spec/cart_spec.rb
 		src/test/java/A.java CartTest.kt Shop.Tests/A.cs tests/a.rs __tests__/a.js a/testdata/b.json test.sh a.bats`) {
 		assert.True(t, checks.IsTestFile(path), path)
 	}
-	for _, path := range strings.Fields("cart.go latest.go contest/a.py attest.js Latest.java inspect.ts testing.md EDIT.md") {
+	for path := range strings.FieldsSeq("cart.go latest.go contest/a.py attest.js Latest.java inspect.ts testing.md EDIT.md") {
 		assert.False(t, checks.IsTestFile(path), path)
 	}
 }
 
 func TestACheckIsAlsoDefinedByWhatItsCommandCalls(t *testing.T) {
 	check := checks.Check{Command: "make lint && (cd web; npm test); ./scripts/verify; python app.py"}
-	for _, path := range strings.Fields("Makefile web/package.json scripts/verify web/vitest.config.ts .golangci.yml cart_test.go") {
+	for path := range strings.FieldsSeq("Makefile web/package.json scripts/verify web/vitest.config.ts .golangci.yml cart_test.go") {
 		assert.True(t, check.IsDefinedBy(path), path)
 	}
-	for _, path := range strings.Fields("justfile scripts/deploy app.py web/vite.config.ts lint") {
+	for path := range strings.FieldsSeq("justfile scripts/deploy app.py web/vite.config.ts lint") {
 		assert.False(t, check.IsDefinedBy(path), path)
 	}
 }

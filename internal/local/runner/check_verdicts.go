@@ -52,7 +52,7 @@ func (v verdicts) remember(failed map[string]bool, trees ...string) {
 			}
 		}
 	}
-	if all := append(latest, v.read()...); len(latest) > 0 {
+	if all := slices.Concat(latest, v.read()); len(latest) > 0 {
 		_ = statefile.Write(v.file(), all[:min(len(all), maxVerdicts)])
 	}
 }

@@ -304,8 +304,8 @@ func TestAgentCannotChangeTheChecksThatJudgeIt(t *testing.T) {
 		"out of its worktree": {script: "touch a; " + weaken + "$PROJECT/errand.yaml", inWorktree: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			const real = "[ ! -e hook.sh ] || sh hook.sh; " + notBroken
-			w := newCheckedWorld(t, real, "true")
+			const check = "[ ! -e hook.sh ] || sh hook.sh; " + notBroken
+			w := newCheckedWorld(t, check, "true")
 			w.inProject(newRepository)
 			w.config.Env, w.config.Sandbox.Level = append(w.config.Env, "PROJECT="+w.path(".")), sandbox.Basic
 			w.settings = apptest.Vars{"fixAttempts": 0}
@@ -321,7 +321,7 @@ func TestAgentCannotChangeTheChecksThatJudgeIt(t *testing.T) {
 			w.startRunner()
 			later := w.queue("touch broken")
 			w.await(later.task, client.TaskStatusFailed)
-			assert.Equal(t, real, later.check("test").Get("command").Str)
+			assert.Equal(t, check, later.check("test").Get("command").Str)
 			assert.Contains(t, later.notices(), "To accept the file")
 
 			w.inProject("rm -f errand.yaml hook.sh; echo 'checks: {test: \"true\"} # Reviewed.' >errand.yaml")

@@ -43,10 +43,12 @@ func (c *Change) continuePrompt(ended *Execution, wasPaused bool) (started bool,
 		}
 		action := c.afterFailedChecks(ended)
 		c.emit(ended, ChecksFailed, Facts{Error: ended.Error, Next: action})
-		if action == ThenFix {
+		switch action {
+		case ThenFix:
 			next = &Execution{Trigger: TriggerFix, FixAttempt: ended.FixAttempt + 1}
-		} else if action == ThenUndo {
+		case ThenUndo:
 			next = c.nextRollback(ended)
+		case ThenHold:
 		}
 	case ended.isCompletedRollback():
 		if next = c.nextRollback(ended); next == nil {
@@ -64,13 +66,13 @@ func (c *Change) continuePrompt(ended *Execution, wasPaused bool) (started bool,
 	if next == nil {
 		return false, nil
 	}
-	s, prompt := c.Session(ended.SessionID), ""
+	var prompt string
 	if next.CheckedID, next.PretaskID = ended.promptExecutionID(), ended.PretaskID; next.RevertsID != "" {
 		prompt = c.undoPrompt(next.RevertsID)
 	} else {
 		prompt = c.fixPrompt(ended, next.FixAttempt)
 	}
-	if err := c.startExecution(s, next, prompt); err != nil {
+	if err := c.startExecution(c.Session(ended.SessionID), next, prompt); err != nil {
 		return false, err
 	}
 	if next.kind().isChecked {

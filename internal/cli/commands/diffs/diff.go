@@ -139,11 +139,12 @@ func changeOf(s *lookup.Selection, p *lookup.Prompt) change {
 		SessionID: s.Session.Id, Number: &p.Number, Prompt: &p.Text, IsDiffFinal: p.IsDiffFinal, NoDiffReason: p.NoDiffReason,
 		nodeID: text.Of(p.SubtaskID), name: "prompt " + strconv.Itoa(p.Number), label: p.Label(),
 	}
-	if p.HasResult(client.PromptResultFixed) {
+	switch {
+	case p.HasResult(client.PromptResultFixed):
 		c.label += " (before its fixes)"
-	} else if p.HasResult(client.PromptResultChecksFailed, client.PromptResultUndone) {
+	case p.HasResult(client.PromptResultChecksFailed, client.PromptResultUndone):
 		c.label += " (checks failed)"
-	} else if p.Status != client.TaskStatusCompleted {
+	case p.Status != client.TaskStatusCompleted:
 		c.label += " (" + view.StatusText(p.Status) + ")"
 	}
 	if by := s.UndoneBy()[p.Number]; by != 0 {

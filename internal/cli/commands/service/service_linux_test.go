@@ -147,7 +147,7 @@ func (d *desk) fromUnit() launch {
 	require.NotContains(d.t, string(complaints), "errand.service")
 
 	debug := exec.CommandContext(d.t.Context(), "systemd-analyze", verify.Args[1:]...)
-	debug.Env = append(verify.Env, "SYSTEMD_LOG_LEVEL=debug")
+	debug.Env = append([]string{"SYSTEMD_LOG_LEVEL=debug"}, verify.Env...)
 	dump, err := debug.Output()
 	require.NoError(d.t, err)
 	setting := func(name string) string {

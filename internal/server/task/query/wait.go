@@ -47,7 +47,7 @@ func (s *Reader) Waits(ctx context.Context, executions []*engine.Execution) (map
 	if err != nil {
 		return nil, err
 	}
-	caps, err := s.capStatuses(ctx, waiting[0].WorkspaceID, append(botIDs, waiting[0].WorkspaceID))
+	caps, err := s.capStatuses(ctx, waiting[0].WorkspaceID, append([]id.ID{waiting[0].WorkspaceID}, botIDs...))
 	if err != nil {
 		return nil, err
 	}
