@@ -131,6 +131,9 @@ func (c Check) validate() error {
 	case strings.ContainsRune(c.Command, 0):
 		return fmt.Errorf("the command of %q has a NUL character; remove it", c.Name)
 	}
+	if err := findHiddenFailure(c.Command); err != nil {
+		return fmt.Errorf("the check %q could pass on broken work: %w", c.Name, err)
+	}
 	return nil
 }
 
