@@ -27,13 +27,22 @@ func (p *project) makefile() error {
 			target := targets[name]
 			target.needs = append(target.needs, rule.Dependencies...)
 			for _, line := range rule.Body {
-				target.lines = append(target.lines, strings.ReplaceAll(strings.TrimLeft(line, "@-+ \t"), "$(MAKE)", "make"))
+				target.lines = append(target.lines, shellLine(line))
 			}
 			targets[name] = target
 		}
 	}
 	p.addScripts(scripts{source, entryPoint, targets, func(name string) string { return "make " + name }})
 	return nil
+}
+
+// shellLine returns a line of a recipe as a shell command. To make, a leading "-" means that it may fail.
+func shellLine(recipe string) string {
+	line := strings.ReplaceAll(strings.TrimLeft(recipe, "@-+ \t"), "$(MAKE)", "make")
+	if strings.HasPrefix(strings.TrimLeft(recipe, "@+ \t"), "-") {
+		return line + " || true"
+	}
+	return line
 }
 
 // parseMakefile goes through a temporary file, because the parser takes only a path.

@@ -40,6 +40,8 @@ func TestChecksComeFromManifestsHoweverTheyWereSaved(t *testing.T) {
 		"make watch":  {files{"go.mod": goMod, "Makefile": "test: loop\nloop:\n\t@ls *.go | entr go test\n"}, "test=go test ./...; lint=go vet ./...", "watches"},
 		"make docker": {files{"Makefile": "test:\n\t# In a container\n\n\tdocker run \\\n\t-it $(IMAGE) pytest\n"}, "", "terminal"},
 		"make long":   {files{"Makefile": "FILES = " + strings.Repeat("a ", 50_000) + "\ntest: # no watch\nifdef CI\n\tpytest\nendif\n"}, "test=make test", ""},
+		"make dash":   {files{"Makefile": "test:\n\t@echo testing\n\t-pytest\nlint:\n\t-rm -r cache\n\truff check\n"}, "lint=make lint", "always pass"},
+		"js or true":  {files{"package.json": scriptsOf(`"test": "jest", "lint": "eslint . || true"`)}, "test=npm test", "always pass"},
 		"taskfile":    {files{"Taskfile.yml": "version: 3\ntasks:\n  test:\n    cmds: [pytest]\n  lint:\n    watch: true\n    cmd: ruff check\n"}, "test=task test", "watches"},
 		"npm":         {files{"package.json": scriptsOf(`"test": "jest", "lint": "eslint .", "type-check": "tsc"`)}, "test=npm test; lint=npm run lint; typecheck=npm run type-check", ""},
 		"placeholder": {files{"package.json": scriptsOf(`"test": "echo \"Error: no test specified\" && exit 1"`)}, "", "placeholder"},

@@ -3,6 +3,7 @@ package manifest
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,10 +57,12 @@ func (p *project) addScript(s scripts, role, name string) bool {
 			return false
 		}
 	}
-	if !slices.ContainsFunc(calls, func(words []string) bool {
-		return !slices.Contains([]string{"echo", "printf", "exit", "true", "false", ":"}, words[0])
-	}) {
+	if !slices.ContainsFunc(calls, doesWork) {
 		p.leaveOut(s.source, command, "is a placeholder, which checks nothing")
+		return false
+	}
+	if s.byName[name].ignoresFailure() {
+		p.leaveOut(s.source, command, "ignores its own failure, so it would always pass")
 		return false
 	}
 	if slices.ContainsFunc(calls, watchesUnlessCI) {
@@ -67,6 +70,20 @@ func (p *project) addScript(s scripts, role, name string) bool {
 	}
 	p.add(role, s.language, s.source, command)
 	return true
+}
+
+func doesWork(words []string) bool {
+	return !slices.Contains([]string{"echo", "printf", "exit", "true", "false", ":"}, words[0])
+}
+
+// forgiven matches a line that succeeds whatever its commands do.
+var forgiven = regexp.MustCompile(`\|\|\s*(true|:|exit 0)\s*$`)
+
+// ignoresFailure reports whether nothing that a script does can fail it.
+func (s script) ignoresFailure() bool {
+	return len(s.needs) == 0 && !slices.ContainsFunc(s.lines, func(line string) bool {
+		return !forgiven.MatchString(line) && slices.ContainsFunc(shellCalls(line), doesWork)
+	})
 }
 
 // scriptRunners are the programs whose arguments may name other scripts of the same manifest.
