@@ -52,3 +52,35 @@ func TestRunExitsWithOneIfAPromptWasRolledBack(t *testing.T) {
 	assert.Regexp(t, `↩ 1  echo bad >state +undone.*\n  ↳ 2  Fix.*\n  ↳ 3  Undo prompt 2.*\n  ↳ 4  Undo prompt 1.*\n✓ 5`, u.ok("queue"))
 	assert.Regexp(t, `(?s)^Needs you \(1\)\n↩ Undone: echo bad.*errand queue show session_\w+ 1\n`, u.plain(u.ok("report")))
 }
+
+func TestARollbackSaysThatItMayHaveTakenAPersonsEditsAndHowToRestoreThem(t *testing.T) {
+	u := newUser(t)
+	u.upWithCheck("echo worse >>state")
+	const warning = `(?s)Any edit that you made while the agent was writing was undone too.*errand diff (\w+ )?1 --stat.*errand undo (\w+ )?4 && errand undo (\w+ )?3`
+	run := u.start("run", "echo bad >state; echo mine >draft", "--on-fail", "undo", "--fix-attempts", "1").exits(1)
+	assert.Regexp(t, warning, u.plain(run.stdout.String()))
+	assert.Regexp(t, warning, u.plain(u.ok("queue", "show", "1")))
+	assert.Contains(t, u.ok("diff", "1", "--stat"), "draft")
+	u.ok("undo", "4")
+	assert.Equal(t, "mine\n", u.read("draft"))
+	assert.NotContains(t, u.plain(u.ok("queue", "show", "1")), "errand undo 4")
+}
+
+func TestRetryAfterAnUndoSaysThatTheAgentGetsThePromptAgain(t *testing.T) {
+	u := newUser(t)
+	u.upWithCheck("true")
+	u.start("run", "echo bad >state").exits(1)
+	u.ok("undo", "1")
+	assert.Contains(t, u.ok("queue"), "Retry gives the bot the prompt again")
+	assert.Contains(t, u.ok("queue", "retry"), "Retrying: echo bad")
+	u.start("queue", "follow").exits(1)
+	assert.Equal(t, "bad\n", u.read("state"))
+}
+
+func TestTheReportGivesNoAllClearOverACheckThatWasAlreadyFailing(t *testing.T) {
+	u := newUser(t)
+	u.upWithCheck("true")
+	u.write("state", "bad\n")
+	u.start("run", "touch feature").exits(1)
+	assert.Regexp(t, `^Nothing waits for you, but 1 prompt left a check failing`, u.ok("report"))
+}

@@ -127,7 +127,7 @@ func (f *Follower) printSummary(ctx context.Context, task *client.Task) error {
 	}
 	notPassed := q.NotPassed()
 	isHeldFor := func(p lookup.Prompt) bool { return q.FailedNote(&p) != "" } // WhyIdle explains that one.
-	view.NotPassed(f.View.Printer, slices.DeleteFunc(slices.Clone(notPassed), isHeldFor), hint)
+	view.NotPassed(f.View.Printer, q, slices.DeleteFunc(slices.Clone(notPassed), isHeldFor), hint)
 	view.WhyIdle(f.View.Printer, q, hint)
 	if task.Schedule != nil {
 		f.View.Linef("")

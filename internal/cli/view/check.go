@@ -7,6 +7,7 @@ import (
 	"github.com/fatih/color"
 
 	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/cli/cmdutil"
 	"github.com/errand/errand/internal/cli/lookup"
 	"github.com/errand/errand/internal/cli/term"
 	"github.com/errand/errand/internal/client"
@@ -104,7 +105,7 @@ func (v *Execution) ChangedTests(paths []string) {
 }
 
 // PromptInFull prints a prompt's whole text and, if it has run, its reply, its checks and its follow-ups.
-func PromptInFull(p *term.Printer, q *lookup.Queue, d *lookup.PromptDetails) {
+func PromptInFull(p *term.Printer, q *lookup.Queue, d *lookup.PromptDetails, hint cmdutil.Hinter) {
 	if p.Block("", d.Text); d.SubtaskID == nil {
 		return
 	}
@@ -119,4 +120,7 @@ func PromptInFull(p *term.Printer, q *lookup.Queue, d *lookup.PromptDetails) {
 	v.Checks("", d.Checks, d.CheckOutputs)
 	v.ChangedTests(d.ChangedTests)
 	PromptList(p, q, []lookup.Work{q.WorkOf(&d.Prompt)})
+	if d.HasResult(client.PromptResultUndone) {
+		warnOfRollback(p, q, &d.Prompt, hint)
+	}
 }

@@ -242,13 +242,13 @@ func recheckOrSkip(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	failed := q.ShownAs(q.Failed())
 	w, number := q.WorkOf(failed), strconv.Itoa(failed.Number)
 	retry, skip := "Retry runs only the checks again, with new fixes if they fail", "Skip keeps the work as it is, and goes on with the queue"
+	isUndone := q.UndoneBy()[failed.Number] != 0
 	switch {
 	case failed.Status == lookup.StatusPending:
 		retry = "Retry runs prompt " + number
-	case q.Session.Runner == nil:
+	case q.Session.Runner == nil, failed.HasResult(client.PromptResultUndone):
 		retry = "Retry gives the bot the prompt again"
 	}
-	isUndone := q.UndoneBy()[failed.Number] != 0
 	if isUndone {
 		skip = "Skip goes on without the work, which has been undone"
 	}
@@ -266,7 +266,7 @@ func recheckOrSkip(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 }
 
 // NotPassed says why the given prompts keep a session from counting as passed.
-func NotPassed(p *term.Printer, prompts []lookup.Prompt, hint cmdutil.Hinter) {
+func NotPassed(p *term.Printer, q *lookup.Queue, prompts []lookup.Prompt, hint cmdutil.Hinter) {
 	for _, pr := range prompts {
 		what := "The checks do not pass after prompt %d."
 		if pr.HasResult(client.PromptResultUndone) {
@@ -276,7 +276,27 @@ func NotPassed(p *term.Printer, prompts []lookup.Prompt, hint cmdutil.Hinter) {
 		}
 		p.Linef("\n%s", p.Paint(fmt.Sprintf(what, pr.Number), color.FgYellow, color.Bold))
 		p.Linef("  %s %s", p.Faint("To see why:"), hint("queue show", strconv.Itoa(pr.Number)))
+		if pr.HasResult(client.PromptResultUndone) {
+			warnOfRollback(p, q, &pr, hint)
+		}
 	}
+}
+
+// warnOfRollback says what "errand undo" would have said before it took a prompt back, and how to restore the prompt.
+func warnOfRollback(p *term.Printer, q *lookup.Queue, pr *lookup.Prompt, hint cmdutil.Hinter) {
+	var redo []string
+	undone := q.UndoneBy()
+	for _, part := range append([]lookup.Prompt{*pr}, q.WorkOf(pr).FollowUps...) {
+		if by := undone[part.Number]; by != 0 && part.Undoes == nil && part.ChangedFiles() {
+			redo = append(redo, hint("undo", strconv.Itoa(by)))
+		}
+	}
+	if len(redo) == 0 {
+		return
+	}
+	p.Linef("  Any edit that you made while the agent was writing was undone too.")
+	p.Linef("  %s %s", p.Faint("To see the files:"), hint("diff", strconv.Itoa(pr.Number), "--stat"))
+	p.Linef("  %s %s", p.Faint("To bring it all back:"), strings.Join(redo, " && "))
 }
 
 // SourceName returns the display name of the program in which a session began.

@@ -20,9 +20,13 @@ const replyLines = 4
 // Report prints what needs a person, within a screen of that many rows, and then the totals and each prompt. hint builds
 // the command lines.
 func Report(p *term.Printer, r *lookup.Report, screenRows int, hint func(string) string) {
-	if len(r.Attention) == 0 {
+	switch {
+	case len(r.Attention) == 0 && r.Totals.AlreadyFailing > 0:
+		warning := "Nothing waits for you, but " + term.Plural(r.Totals.AlreadyFailing, "prompt") + " left a check failing, as it was before."
+		p.Linef("%s", p.Paint(warning, color.FgYellow, color.Bold))
+	case len(r.Attention) == 0:
 		p.Linef("%s", p.Paint("Nothing needs you.", color.FgGreen, color.Bold))
-	} else {
+	default:
 		const otherLines = 2 // this heading, and the pager's prompt
 		p.Linef("%s", p.Bold("Needs you ("+strconv.Itoa(len(r.Attention))+")"))
 		attentionWithin(p, r.Attention, screenRows-otherLines, hint)

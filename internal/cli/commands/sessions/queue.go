@@ -44,7 +44,7 @@ func newQueueShow(name, short string) *cobra.Command {
 		if details.Outcome, err = lookup.ReadOutcome(ctx, s.API, found); err != nil {
 			return err
 		}
-		return cmdutil.Show(s.Cmd, details, func(p *term.Printer) { view.PromptInFull(p, s.Queue, details) })
+		return cmdutil.Show(s.Cmd, details, func(p *term.Printer) { view.PromptInFull(p, s.Queue, details, s.Hint) })
 	})
 	// An argument that is neither an id nor a number is a mistyped subcommand. Reject it without contacting the server.
 	counted := cmd.Args

@@ -32,7 +32,8 @@ func newQueueRetry() *cobra.Command {
 		if s.Session.IsInTerminal {
 			return showChanged(ctx, s, fmt.Sprintf("Prompt %d starts when a turn next ends in the terminal.", failed.Number))
 		}
-		if reason := s.Session.HoldReason; reason != nil && *reason == client.HoldReasonChecks && s.Session.Runner != nil && s.ShownAs(failed) != failed {
+		if reason := s.Session.HoldReason; reason != nil && *reason == client.HoldReasonChecks && s.Session.Runner != nil &&
+			s.ShownAs(failed) != failed && !s.ShownAs(failed).HasResult(client.PromptResultUndone) {
 			return showChanged(ctx, s, "Checking again: "+failed.Label())
 		}
 		return showChanged(ctx, s, "Retrying: "+failed.Label())
