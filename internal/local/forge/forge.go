@@ -6,18 +6,19 @@ import (
 	"time"
 )
 
-// Forge is one repository on a code host.
+// Forge is one repository on a code host. It is safe for concurrent use. Its errors are of type *Error, unless the context has ended.
 type Forge interface {
 	// FindPullRequest returns the open pull request from one of the repository's own branches, or nil.
 	FindPullRequest(ctx context.Context, branch string) (*PullRequest, error)
-	// CreatePullRequest opens one from Branch to Base, with its Title and Body.
+	// CreatePullRequest opens one from Branch to Base, with its Title and Body. If Branch has an open one, it returns that unchanged.
 	CreatePullRequest(ctx context.Context, wanted PullRequest) (*PullRequest, error)
 	// SetBody replaces a pull request's description.
 	SetBody(ctx context.Context, number int, body string) error
 	PullRequest(ctx context.Context, number int) (*PullRequest, error)
 	// FailedStatuses returns the statuses and check runs of a commit whose latest result is a failure, without their logs.
 	FailedStatuses(ctx context.Context, commit string) ([]Status, error)
-	// Log returns the end of a failed status's log, or "" if the forge has none. It never follows the status's URL to another host.
+	// Log returns the last 64 KiB of the log of a status that FailedStatuses returned,
+	// or "" if the forge has none. It never follows the status's URL to another host.
 	Log(ctx context.Context, status Status) (string, error)
 	// Reviews returns the submitted reviews that ask for something, by people with write access, oldest first.
 	// It does not read those for which isKnown is true.
@@ -49,8 +50,12 @@ type PullRequest struct {
 // Status is a failed result of continuous integration.
 type Status struct {
 	Name, Description, URL string
-	// jobID names the job whose log the forge keeps, or is 0.
+	// jobID names the GitHub Actions job whose log the forge keeps, or is 0.
 	jobID int64
+	// output is what a GitHub check run reported.
+	output string
+	// commit is the status's commit, by which Gitea finds the Actions job that URL names.
+	commit string
 }
 
 // Review is one person's review of a pull request.
