@@ -41,6 +41,12 @@ func (b handBot) reply(task, reply string) {
 	b.mutate("finishExecution", object{"executionId": b.execution(task), "outcome": "COMPLETED", "summary": reply})
 }
 
+// changeFile reports that the task's prompt has added a file.
+func (b handBot) changeFile(u *user, task string) {
+	b.t.Helper()
+	const patch = "diff --git a/cart.go b/cart.go\nnew file mode 100644\n--- /dev/null\n+++ b/cart.go\n@@ -0,0 +1 @@\n+package cart\n"
+}
+
 func (b handBot) spend(task string, tokens int64, dollars *float64) {
 	b.t.Helper()
 	_, err := client.ReportUsage(b.t.Context(), b.api, b.execution(task), client.UsageInput{OutputTokens: &tokens, CostUsd: dollars})
@@ -153,6 +159,7 @@ func TestTheFirstScreenOfANightsReportHasAllThatNeedsAPerson(t *testing.T) {
 			fallthrough
 		default:
 			bot.spend(task, 12000, new(0.25))
+			bot.changeFile(task)
 			for range 5 {
 				bot.check(task, "PASSED", nil)
 				bot.reply(task, "That is done.")
@@ -165,7 +172,8 @@ func TestTheFirstScreenOfANightsReportHasAllThatNeedsAPerson(t *testing.T) {
 		require.LessOrEqual(t, utf8.RuneCountInString(line), 80, line)
 	}
 	assert.Regexp(t, `(?s)^Needs you \(21\)\n\? 3 questions.*errand inbox --task ID\n  task_\w+  Job 3.*✗ 9 prompts fail their checks: errand queue retry ID.*`+
-		`✗ 3 queues are held.*! 3 agents.*! 3 fixes edited or deleted tests: errand diff ID\n  session_\w+ 2 .*cart_test.go`, strings.Join(lines[:23], "\n"))
+		`✗ 3 queues are held.*! 3 agents.*! 3 fixes edited or deleted tests: errand diff ID\n  session_\w+ 2 .*cart_test.go.*`+
+		`\n✓ 42 are ready for review: errand inbox$`, strings.Join(lines[:23], "\n"))
 	assert.Contains(t, report, "228 prompts: 207 passed, 3 fixed, 12 failed, 6 running")
 	assert.Regexp(t, `(?s)Job 0.*✗ 1  Job 0.*│ I moved the checkout.*The rest: errand queue show.*↳ 2  Fix.*✗ test, which ends:.*want 4.*Job 1`, report)
 
@@ -174,7 +182,9 @@ func TestTheFirstScreenOfANightsReportHasAllThatNeedsAPerson(t *testing.T) {
 		prompts += len(session.Prompts)
 	}
 	assert.Equal(t, 228, prompts, "more than one page")
-	assert.Equal(t, 12, strings.Count(u.ok("inbox"), "errand queue retry"))
+	inbox := u.plain(u.ok("inbox"))
+	assert.Equal(t, 12, strings.Count(inbox, "errand queue retry"))
+	assert.Regexp(t, `\n✓ 42 are ready for review: errand diff ID \(then land, accept or discard\)(\n  session_\w+  Job .*){42}$`, inbox)
 	assert.Len(t, decode[[]client.Question](u, "inbox"), 3)
 }
 

@@ -20,6 +20,8 @@ var agentCalls = map[string]args{
 	"finish_task":  {"summary": "Done."},
 }
 
+var landingTools = []string{"review_task", "land_task", "accept_task", "discard_task"}
+
 func with(in args, name string, value any) args {
 	in = maps.Clone(in)
 	in[name] = value
@@ -43,6 +45,7 @@ func TestEachKindOfCallerHasItsOwnTools(t *testing.T) {
 			agent.ok(tool, with(in, "executionId", r.id))
 		}
 		agent.lacks("list_bots", "list_tasks", "follow_task", "get_diff", "create_task", "queue_prompt", "get_report", "set_daily_cap")
+		agent.lacks(landingTools...)
 	}
 
 	member := w.connect(w.Admin.NewMember("member@example.com", "MEMBER").Token)
@@ -57,12 +60,13 @@ func TestEachKindOfCallerHasItsOwnTools(t *testing.T) {
 		}
 		person.lacks("report_steps", "report_checks", "ask_human", "deliver_file", "finish_task")
 	}
-	assert.Len(t, member.tools().Array(), 10)
+	assert.Len(t, member.tools().Array(), 14)
 	member.lacks("set_daily_cap")
 	member.ok("create_task", args{"botId": w.botAPI.ID, "title": "Sort", "instructions": "Sort it."})
 	member.ok("queue_prompt", args{"taskId": r.taskID, "prompt": "Again."})
 	assert.JSONEq(t, reading, viewer.tools().Get("#.name").Raw)
 	viewer.lacks("create_task", "queue_prompt", "retry_prompt", "skip_prompt")
+	viewer.lacks(landingTools...)
 }
 
 func TestNobodyReachesWorkThatIsNotTheirs(t *testing.T) {
@@ -86,7 +90,7 @@ func TestNobodyReachesWorkThatIsNotTheirs(t *testing.T) {
 	w.bot.refused("NOT_FOUND", "get_task", args{"executionId": earlier.id, "acknowledge": []string{messageID}})
 
 	stranger := w.connect(foreignAdmin.Token)
-	for _, tool := range []string{"get_task", "follow_task", "get_diff"} {
+	for _, tool := range []string{"get_task", "follow_task", "get_diff", "land_task", "accept_task", "discard_task"} {
 		stranger.refused("NOT_FOUND", tool, args{"taskId": r.taskID})
 	}
 	stranger.refused("NOT_FOUND", "queue_prompt", args{"taskId": r.taskID, "prompt": "Mine."})

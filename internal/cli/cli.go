@@ -24,6 +24,7 @@ import (
 	"github.com/errand/errand/internal/cli/commands/diffs"
 	"github.com/errand/errand/internal/cli/commands/hooks"
 	"github.com/errand/errand/internal/cli/commands/imports"
+	"github.com/errand/errand/internal/cli/commands/landing"
 	"github.com/errand/errand/internal/cli/commands/projects"
 	"github.com/errand/errand/internal/cli/commands/reporting"
 	"github.com/errand/errand/internal/cli/commands/serve"
@@ -102,6 +103,7 @@ func newRoot() *cobra.Command {
 		tasks.NewRun(), sessions.NewQueue(), diffs.NewDiff(), diffs.NewUndo(), diffs.NewPrompts(), sessions.NewSession(),
 		tasks.NewTask(), tasks.NewSchedule(), tasks.NewInbox(), tasks.NewReport(),
 		workspace.NewRule(), workspace.NewUsage(), workspace.NewCap(), workspace.NewBot(), workspace.NewWebhook(), workspace.NewToken())
+	section("Review and land", diffs.NewReview(), landing.NewLand(), landing.NewAccept(), landing.NewDiscard())
 	section("Work done elsewhere", imports.NewImport(), hooks.NewHook(), reporting.NewMCP())
 	section("Inside a script agent", reporting.NewStep(), reporting.NewAsk(), reporting.NewDeliver())
 	section("Deploy", service.New(secretFlags), serve.NewServe(), serve.NewWorker(), serve.NewMigrate(), admin.NewAdmin(), admin.NewDoctor(), admin.NewGC())

@@ -78,7 +78,7 @@ func TestShellsAreOfferedTheValuesOfAFlag(t *testing.T) {
 		"up --agent": "openclaw", "runner --agent": "claude", "serve --log-level": "warn", "worker --log-format": "json",
 		"task create --overlap": "queue", "task edit --missed": "run-once", "task list --status": "pending-action",
 		"task list --group": "upcoming", "session list --source": "claude-code", "step --status": "in-progress",
-		"usage --by": "bot", "diff --color": "never",
+		"usage --by": "bot", "diff --color": "never", "run --land": "pr",
 	} {
 		offered := runAndCapture(t, append(strings.Fields(cobra.ShellCompRequestCmd+" "+line), "")...)
 		assert.Contains(t, strings.Fields(offered), value, line)

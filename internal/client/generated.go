@@ -12,6 +12,27 @@ import (
 	"github.com/Khan/genqlient/graphql"
 )
 
+// AcceptSessionResponse is returned by AcceptSession on success.
+type AcceptSessionResponse struct {
+	// Takes an idle session's work out of the inbox as good, without landing it. No file or branch changes.
+	Result AcceptSessionResultSessionPayload `json:"result"`
+}
+
+// GetResult returns AcceptSessionResponse.Result, and is useful for accessing the field via an interface.
+func (v *AcceptSessionResponse) GetResult() AcceptSessionResultSessionPayload { return v.Result }
+
+// AcceptSessionResultSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type AcceptSessionResultSessionPayload struct {
+	// The session, as it is now.
+	Session Session `json:"session"`
+}
+
+// GetSession returns AcceptSessionResultSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *AcceptSessionResultSessionPayload) GetSession() Session { return v.Session }
+
 // AcknowledgeMessageAcknowledgeMessageMessagePayload includes the requested fields of the GraphQL type MessagePayload.
 // The GraphQL type's documentation follows.
 //
@@ -81,6 +102,71 @@ func (v *Action) GetLabel() string { return v.Label }
 
 // GetValue returns Action.Value, and is useful for accessing the field via an interface.
 func (v *Action) GetValue() string { return v.Value }
+
+// AddCommentAddCommentCommentPayload includes the requested fields of the GraphQL type CommentPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of adding a comment.
+type AddCommentAddCommentCommentPayload struct {
+	// The comment. Null if the call was a repeat, and the comment has since been sent or deleted.
+	Comment *Comment `json:"comment"`
+}
+
+// GetComment returns AddCommentAddCommentCommentPayload.Comment, and is useful for accessing the field via an interface.
+func (v *AddCommentAddCommentCommentPayload) GetComment() *Comment { return v.Comment }
+
+// A comment on a line.
+type AddCommentInput struct {
+	// The session's id.
+	SessionId string `json:"sessionId"`
+	// With `toRef`, which of the session's diffs it is about. The default is its full diff. CONFLICT if that diff has since been replaced.
+	FromRef *string `json:"fromRef"`
+	// That diff's `toRef`.
+	ToRef *string `json:"toRef"`
+	// A file of that diff. The last components of its path are enough, if only one file has them.
+	Path string `json:"path"`
+	// The side on which `line` is numbered.
+	Side DiffSide `json:"side"`
+	// The line, from 1. For one that the patch does not show, the session's runner must be online.
+	Line int `json:"line"`
+	// The remark, up to 16 KiB.
+	Body string `json:"body"`
+	// Repeating the call with the same key adds nothing more.
+	IdempotencyKey string `json:"idempotencyKey"`
+}
+
+// GetSessionId returns AddCommentInput.SessionId, and is useful for accessing the field via an interface.
+func (v *AddCommentInput) GetSessionId() string { return v.SessionId }
+
+// GetFromRef returns AddCommentInput.FromRef, and is useful for accessing the field via an interface.
+func (v *AddCommentInput) GetFromRef() *string { return v.FromRef }
+
+// GetToRef returns AddCommentInput.ToRef, and is useful for accessing the field via an interface.
+func (v *AddCommentInput) GetToRef() *string { return v.ToRef }
+
+// GetPath returns AddCommentInput.Path, and is useful for accessing the field via an interface.
+func (v *AddCommentInput) GetPath() string { return v.Path }
+
+// GetSide returns AddCommentInput.Side, and is useful for accessing the field via an interface.
+func (v *AddCommentInput) GetSide() DiffSide { return v.Side }
+
+// GetLine returns AddCommentInput.Line, and is useful for accessing the field via an interface.
+func (v *AddCommentInput) GetLine() int { return v.Line }
+
+// GetBody returns AddCommentInput.Body, and is useful for accessing the field via an interface.
+func (v *AddCommentInput) GetBody() string { return v.Body }
+
+// GetIdempotencyKey returns AddCommentInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *AddCommentInput) GetIdempotencyKey() string { return v.IdempotencyKey }
+
+// AddCommentResponse is returned by AddComment on success.
+type AddCommentResponse struct {
+	// Comments on a line of a diff. The comment is a draft until its author calls `sendComments`. A session holds up to 200.
+	AddComment AddCommentAddCommentCommentPayload `json:"addComment"`
+}
+
+// GetAddComment returns AddCommentResponse.AddComment, and is useful for accessing the field via an interface.
+func (v *AddCommentResponse) GetAddComment() AddCommentAddCommentCommentPayload { return v.AddComment }
 
 // AddDeliverableAddDeliverableDeliverablePayload includes the requested fields of the GraphQL type DeliverablePayload.
 // The GraphQL type's documentation follows.
@@ -1107,6 +1193,9 @@ type AttentionSession struct {
 	// The first prompt that is waiting because it failed, timed out, or was stopped or interrupted. It can be the task's first prompt,
 	// a typed prompt or a queued one. `retryPrompt` and `skipPrompt` act on it. Null if there is none.
 	FailedPrompt *AttentionSessionFailedPromptPretask `json:"failedPrompt"`
+	// Whether it works in a git worktree of its own.
+	Worktree    bool `json:"worktree"`
+	ReviewState `json:"-"`
 }
 
 // GetId returns AttentionSession.Id, and is useful for accessing the field via an interface.
@@ -1121,6 +1210,95 @@ func (v *AttentionSession) GetRunner() *AttentionSessionRunner { return v.Runner
 // GetFailedPrompt returns AttentionSession.FailedPrompt, and is useful for accessing the field via an interface.
 func (v *AttentionSession) GetFailedPrompt() *AttentionSessionFailedPromptPretask {
 	return v.FailedPrompt
+}
+
+// GetWorktree returns AttentionSession.Worktree, and is useful for accessing the field via an interface.
+func (v *AttentionSession) GetWorktree() bool { return v.Worktree }
+
+// GetBase returns AttentionSession.Base, and is useful for accessing the field via an interface.
+func (v *AttentionSession) GetBase() *string { return v.ReviewState.Base }
+
+// GetReview returns AttentionSession.Review, and is useful for accessing the field via an interface.
+func (v *AttentionSession) GetReview() *ReviewStatus { return v.ReviewState.Review }
+
+// GetBranchState returns AttentionSession.BranchState, and is useful for accessing the field via an interface.
+func (v *AttentionSession) GetBranchState() *BranchState { return v.ReviewState.BranchState }
+
+// GetPullRequest returns AttentionSession.PullRequest, and is useful for accessing the field via an interface.
+func (v *AttentionSession) GetPullRequest() *PullRequest { return v.ReviewState.PullRequest }
+
+// GetLatestLanding returns AttentionSession.LatestLanding, and is useful for accessing the field via an interface.
+func (v *AttentionSession) GetLatestLanding() *LatestLanding { return v.ReviewState.LatestLanding }
+
+func (v *AttentionSession) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*AttentionSession
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.AttentionSession = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.ReviewState)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalAttentionSession struct {
+	Id string `json:"id"`
+
+	Title *string `json:"title"`
+
+	Runner *AttentionSessionRunner `json:"runner"`
+
+	FailedPrompt *AttentionSessionFailedPromptPretask `json:"failedPrompt"`
+
+	Worktree bool `json:"worktree"`
+
+	Base *string `json:"base"`
+
+	Review *ReviewStatus `json:"review"`
+
+	BranchState *BranchState `json:"branchState"`
+
+	PullRequest *PullRequest `json:"pullRequest"`
+
+	LatestLanding *LatestLanding `json:"latestLanding"`
+}
+
+func (v *AttentionSession) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *AttentionSession) __premarshalJSON() (*__premarshalAttentionSession, error) {
+	var retval __premarshalAttentionSession
+
+	retval.Id = v.Id
+	retval.Title = v.Title
+	retval.Runner = v.Runner
+	retval.FailedPrompt = v.FailedPrompt
+	retval.Worktree = v.Worktree
+	retval.Base = v.ReviewState.Base
+	retval.Review = v.ReviewState.Review
+	retval.BranchState = v.ReviewState.BranchState
+	retval.PullRequest = v.ReviewState.PullRequest
+	retval.LatestLanding = v.ReviewState.LatestLanding
+	return &retval, nil
 }
 
 // AttentionSessionFailedPromptPretask includes the requested fields of the GraphQL type Pretask.
@@ -1327,6 +1505,53 @@ func (v *BotRunnersRunner) GetProjects() []string { return v.Projects }
 
 // GetLastSeenAt returns BotRunnersRunner.LastSeenAt, and is useful for accessing the field via an interface.
 func (v *BotRunnersRunner) GetLastSeenAt() time.Time { return v.LastSeenAt }
+
+// BranchState includes the requested fields of the GraphQL type BranchState.
+// The GraphQL type's documentation follows.
+//
+// How a session's branch stands to its base.
+type BranchState struct {
+	// The session's branch. A session without a worktree gets one when it is first pushed.
+	Branch string `json:"branch"`
+	// The branch that it lands on, such as `main` or `origin/main`.
+	Base string `json:"base"`
+	// The branch's commit.
+	Head string `json:"head"`
+	// How many of its commits the base lacks.
+	Ahead int `json:"ahead"`
+	// How many of the base's commits it lacks.
+	Behind int `json:"behind"`
+	// The first 100 files that would conflict in a merge.
+	Conflicts []string `json:"conflicts"`
+	// Whether its runner has pushed `head`.
+	IsPushed bool `json:"isPushed"`
+	// Whether the base has all its work, also by a squash or a merge by hand.
+	IsMerged bool `json:"isMerged"`
+}
+
+// GetBranch returns BranchState.Branch, and is useful for accessing the field via an interface.
+func (v *BranchState) GetBranch() string { return v.Branch }
+
+// GetBase returns BranchState.Base, and is useful for accessing the field via an interface.
+func (v *BranchState) GetBase() string { return v.Base }
+
+// GetHead returns BranchState.Head, and is useful for accessing the field via an interface.
+func (v *BranchState) GetHead() string { return v.Head }
+
+// GetAhead returns BranchState.Ahead, and is useful for accessing the field via an interface.
+func (v *BranchState) GetAhead() int { return v.Ahead }
+
+// GetBehind returns BranchState.Behind, and is useful for accessing the field via an interface.
+func (v *BranchState) GetBehind() int { return v.Behind }
+
+// GetConflicts returns BranchState.Conflicts, and is useful for accessing the field via an interface.
+func (v *BranchState) GetConflicts() []string { return v.Conflicts }
+
+// GetIsPushed returns BranchState.IsPushed, and is useful for accessing the field via an interface.
+func (v *BranchState) GetIsPushed() bool { return v.IsPushed }
+
+// GetIsMerged returns BranchState.IsMerged, and is useful for accessing the field via an interface.
+func (v *BranchState) GetIsMerged() bool { return v.IsMerged }
 
 // A check without its output, which is large and is read only where it is shown.
 type Check struct {
@@ -1545,6 +1770,63 @@ type ClaimRetryResponse struct {
 func (v *ClaimRetryResponse) GetClaimExecution() ClaimRetryClaimExecutionClaimPayload {
 	return v.ClaimExecution
 }
+
+// Comment includes the GraphQL fields of Comment requested by the fragment Comment.
+// The GraphQL type's documentation follows.
+//
+// A person's remark on a line of a diff, which has not been sent to the agent yet.
+type Comment struct {
+	// Its id.
+	Id string `json:"id"`
+	// Who wrote it.
+	Author Actor `json:"author"`
+	// The `fromRef` of its diff.
+	FromRef string `json:"fromRef"`
+	// The `toRef` of its diff.
+	ToRef string `json:"toRef"`
+	// The file.
+	Path string `json:"path"`
+	// The side on which `line` is numbered.
+	Side DiffSide `json:"side"`
+	// The line, from 1.
+	Line int `json:"line"`
+	// That line, with up to three before it.
+	Code string `json:"code"`
+	// What they wrote.
+	Body string `json:"body"`
+	// When it was created.
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// GetId returns Comment.Id, and is useful for accessing the field via an interface.
+func (v *Comment) GetId() string { return v.Id }
+
+// GetAuthor returns Comment.Author, and is useful for accessing the field via an interface.
+func (v *Comment) GetAuthor() Actor { return v.Author }
+
+// GetFromRef returns Comment.FromRef, and is useful for accessing the field via an interface.
+func (v *Comment) GetFromRef() string { return v.FromRef }
+
+// GetToRef returns Comment.ToRef, and is useful for accessing the field via an interface.
+func (v *Comment) GetToRef() string { return v.ToRef }
+
+// GetPath returns Comment.Path, and is useful for accessing the field via an interface.
+func (v *Comment) GetPath() string { return v.Path }
+
+// GetSide returns Comment.Side, and is useful for accessing the field via an interface.
+func (v *Comment) GetSide() DiffSide { return v.Side }
+
+// GetLine returns Comment.Line, and is useful for accessing the field via an interface.
+func (v *Comment) GetLine() int { return v.Line }
+
+// GetCode returns Comment.Code, and is useful for accessing the field via an interface.
+func (v *Comment) GetCode() string { return v.Code }
+
+// GetBody returns Comment.Body, and is useful for accessing the field via an interface.
+func (v *Comment) GetBody() string { return v.Body }
+
+// GetCreatedAt returns Comment.CreatedAt, and is useful for accessing the field via an interface.
+func (v *Comment) GetCreatedAt() time.Time { return v.CreatedAt }
 
 // CompletePretaskCompletePretaskPretaskPayload includes the requested fields of the GraphQL type PretaskPayload.
 // The GraphQL type's documentation follows.
@@ -1958,6 +2240,29 @@ func (v *DeclinePauseResponse) GetDeclinePause() DeclinePauseDeclinePauseExecuti
 	return v.DeclinePause
 }
 
+// DeleteCommentDeleteCommentDeletePayload includes the requested fields of the GraphQL type DeletePayload.
+// The GraphQL type's documentation follows.
+//
+// The result of removing something.
+type DeleteCommentDeleteCommentDeletePayload struct {
+	// The id of what was removed.
+	Id string `json:"id"`
+}
+
+// GetId returns DeleteCommentDeleteCommentDeletePayload.Id, and is useful for accessing the field via an interface.
+func (v *DeleteCommentDeleteCommentDeletePayload) GetId() string { return v.Id }
+
+// DeleteCommentResponse is returned by DeleteComment on success.
+type DeleteCommentResponse struct {
+	// Deletes one of the caller's comments that has not been sent. An admin may delete anyone's.
+	DeleteComment DeleteCommentDeleteCommentDeletePayload `json:"deleteComment"`
+}
+
+// GetDeleteComment returns DeleteCommentResponse.DeleteComment, and is useful for accessing the field via an interface.
+func (v *DeleteCommentResponse) GetDeleteComment() DeleteCommentDeleteCommentDeletePayload {
+	return v.DeleteComment
+}
+
 // DeletePretaskDeletePretaskDeletePayload includes the requested fields of the GraphQL type DeletePayload.
 // The GraphQL type's documentation follows.
 //
@@ -2089,6 +2394,21 @@ func (v *DiffRefs) GetFromRef() string { return v.FromRef }
 // GetToRef returns DiffRefs.ToRef, and is useful for accessing the field via an interface.
 func (v *DiffRefs) GetToRef() string { return v.ToRef }
 
+// A side of a diff.
+type DiffSide string
+
+const (
+	// The file as it was. Deleted lines are numbered here.
+	DiffSideOld DiffSide = "OLD"
+	// The file as it is.
+	DiffSideNew DiffSide = "NEW"
+)
+
+var AllDiffSide = []DiffSide{
+	DiffSideOld,
+	DiffSideNew,
+}
+
 // The range that a reported diff covers.
 type DiffSpan string
 
@@ -2120,6 +2440,27 @@ func (v *DigestInput) GetTime() string { return v.Time }
 
 // GetTimezone returns DigestInput.Timezone, and is useful for accessing the field via an interface.
 func (v *DigestInput) GetTimezone() string { return v.Timezone }
+
+// DiscardSessionResponse is returned by DiscardSession on success.
+type DiscardSessionResponse struct {
+	// Takes an idle session's work out of the inbox as unwanted, and stops following its pull request. Its branch stays, and so do changes in the project's own folder.
+	Result DiscardSessionResultSessionPayload `json:"result"`
+}
+
+// GetResult returns DiscardSessionResponse.Result, and is useful for accessing the field via an interface.
+func (v *DiscardSessionResponse) GetResult() DiscardSessionResultSessionPayload { return v.Result }
+
+// DiscardSessionResultSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type DiscardSessionResultSessionPayload struct {
+	// The session, as it is now.
+	Session Session `json:"session"`
+}
+
+// GetSession returns DiscardSessionResultSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *DiscardSessionResultSessionPayload) GetSession() Session { return v.Session }
 
 // Enclosure includes the GraphQL fields of Attachment requested by the fragment Enclosure.
 // The GraphQL type's documentation follows.
@@ -3041,6 +3382,8 @@ type Execution struct {
 	Result PromptResult `json:"result"`
 	// Its checks, in the order in which they were first reported.
 	Checks []Check `json:"checks"`
+	// How it lands the session's work. Null unless it is a landing.
+	Landing *Landing `json:"landing"`
 	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. For a landing's fix, or a landing that follows one: the first landing. Otherwise null.
 	Continues *ExecutionContinuesExecution `json:"continues"`
 	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
@@ -3122,6 +3465,9 @@ func (v *Execution) GetResult() PromptResult { return v.Result }
 // GetChecks returns Execution.Checks, and is useful for accessing the field via an interface.
 func (v *Execution) GetChecks() []Check { return v.Checks }
 
+// GetLanding returns Execution.Landing, and is useful for accessing the field via an interface.
+func (v *Execution) GetLanding() *Landing { return v.Landing }
+
 // GetContinues returns Execution.Continues, and is useful for accessing the field via an interface.
 func (v *Execution) GetContinues() *ExecutionContinuesExecution { return v.Continues }
 
@@ -3188,10 +3534,30 @@ func (v *ExecutionBot) GetName() string { return v.Name }
 type ExecutionContinuesExecution struct {
 	// Its id.
 	Id string `json:"id"`
+	// How it lands the session's work. Null unless it is a landing.
+	Landing *ExecutionContinuesExecutionLanding `json:"landing"`
 }
 
 // GetId returns ExecutionContinuesExecution.Id, and is useful for accessing the field via an interface.
 func (v *ExecutionContinuesExecution) GetId() string { return v.Id }
+
+// GetLanding returns ExecutionContinuesExecution.Landing, and is useful for accessing the field via an interface.
+func (v *ExecutionContinuesExecution) GetLanding() *ExecutionContinuesExecutionLanding {
+	return v.Landing
+}
+
+// ExecutionContinuesExecutionLanding includes the requested fields of the GraphQL type Landing.
+// The GraphQL type's documentation follows.
+//
+// What a landing does. One that fails has one of these codes: LANDING_CONFLICT or LANDING_CHECKS_FAILED, which go to the agent as a fix,
+// or BASE_FAILING, BASE_NOT_FOUND, LANDING_CHECK_ERROR, LANDING_FAILED, PUSH_FAILED or FORGE_FAILED, whose message says what to change.
+type ExecutionContinuesExecutionLanding struct {
+	// How the work lands.
+	Mode LandMode `json:"mode"`
+}
+
+// GetMode returns ExecutionContinuesExecutionLanding.Mode, and is useful for accessing the field via an interface.
+func (v *ExecutionContinuesExecutionLanding) GetMode() LandMode { return v.Mode }
 
 // ExecutionError includes the requested fields of the GraphQL type ExecutionError.
 // The GraphQL type's documentation follows.
@@ -3843,6 +4209,54 @@ type GetAnsweredPromptResponse struct {
 // GetSubtask returns GetAnsweredPromptResponse.Subtask, and is useful for accessing the field via an interface.
 func (v *GetAnsweredPromptResponse) GetSubtask() *AnsweredPrompt { return v.Subtask }
 
+// GetBlameBlameBlameRange includes the requested fields of the GraphQL type BlameRange.
+// The GraphQL type's documentation follows.
+//
+// Adjacent lines of a diff that one prompt wrote or deleted.
+type GetBlameBlameBlameRange struct {
+	// NEW for lines that were added, and OLD for those that were deleted.
+	Side DiffSide `json:"side"`
+	// The first line.
+	StartLine int `json:"startLine"`
+	// The last line.
+	EndLine int `json:"endLine"`
+	// The prompt.
+	Subtask GetBlameBlameBlameRangeSubtask `json:"subtask"`
+}
+
+// GetSide returns GetBlameBlameBlameRange.Side, and is useful for accessing the field via an interface.
+func (v *GetBlameBlameBlameRange) GetSide() DiffSide { return v.Side }
+
+// GetStartLine returns GetBlameBlameBlameRange.StartLine, and is useful for accessing the field via an interface.
+func (v *GetBlameBlameBlameRange) GetStartLine() int { return v.StartLine }
+
+// GetEndLine returns GetBlameBlameBlameRange.EndLine, and is useful for accessing the field via an interface.
+func (v *GetBlameBlameBlameRange) GetEndLine() int { return v.EndLine }
+
+// GetSubtask returns GetBlameBlameBlameRange.Subtask, and is useful for accessing the field via an interface.
+func (v *GetBlameBlameBlameRange) GetSubtask() GetBlameBlameBlameRangeSubtask { return v.Subtask }
+
+// GetBlameBlameBlameRangeSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, and its results.
+type GetBlameBlameBlameRangeSubtask struct {
+	// Its number within the session, from 0.
+	Index int `json:"index"`
+}
+
+// GetIndex returns GetBlameBlameBlameRangeSubtask.Index, and is useful for accessing the field via an interface.
+func (v *GetBlameBlameBlameRangeSubtask) GetIndex() int { return v.Index }
+
+// GetBlameResponse is returned by GetBlame on success.
+type GetBlameResponse struct {
+	// For people: which prompt wrote or deleted each changed line of one file in a session's full diff. Lines that somebody else changed are left out.
+	Blame []GetBlameBlameBlameRange `json:"blame"`
+}
+
+// GetBlame returns GetBlameResponse.Blame, and is useful for accessing the field via an interface.
+func (v *GetBlameResponse) GetBlame() []GetBlameBlameBlameRange { return v.Blame }
+
 // GetCheckOutputsExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
 //
@@ -3916,6 +4330,16 @@ type GetFateResponse struct {
 
 // GetExecution returns GetFateResponse.Execution, and is useful for accessing the field via an interface.
 func (v *GetFateResponse) GetExecution() *Fate { return v.Execution }
+
+// GetFileTextResponse is returned by GetFileText on success.
+type GetFileTextResponse struct {
+	// For people: the whole text of a file in one of a session's diffs, to show more context. The session's runner reads it from the
+	// snapshot and masks its secrets, and the server does not keep it. CONFLICT if the runner is offline, or the file is binary or over 1 MiB.
+	FileText string `json:"fileText"`
+}
+
+// GetFileText returns GetFileTextResponse.FileText, and is useful for accessing the field via an interface.
+func (v *GetFileTextResponse) GetFileText() string { return v.FileText }
 
 // GetImportedPromptResponse is returned by GetImportedPrompt on success.
 type GetImportedPromptResponse struct {
@@ -4138,6 +4562,18 @@ func (v *GetProgressTask) GetOnCheckFailure() CheckFailureAction { return v.Task
 // GetUnansweredSeconds returns GetProgressTask.UnansweredSeconds, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetUnansweredSeconds() *int { return v.Task.UnansweredSeconds }
 
+// GetBase returns GetProgressTask.Base, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetBase() *string { return v.Task.Base }
+
+// GetLand returns GetProgressTask.Land, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetLand() *LandMode { return v.Task.Land }
+
+// GetSquash returns GetProgressTask.Squash, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetSquash() bool { return v.Task.Squash }
+
+// GetMaxRounds returns GetProgressTask.MaxRounds, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetMaxRounds() int { return v.Task.MaxRounds }
+
 // GetScheduleType returns GetProgressTask.ScheduleType, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetScheduleType() ScheduleType { return v.Task.ScheduleType }
 
@@ -4221,6 +4657,14 @@ type __premarshalGetProgressTask struct {
 
 	UnansweredSeconds *int `json:"unansweredSeconds"`
 
+	Base *string `json:"base"`
+
+	Land *LandMode `json:"land"`
+
+	Squash bool `json:"squash"`
+
+	MaxRounds int `json:"maxRounds"`
+
 	ScheduleType ScheduleType `json:"scheduleType"`
 
 	Schedule *Schedule `json:"schedule"`
@@ -4265,6 +4709,10 @@ func (v *GetProgressTask) __premarshalJSON() (*__premarshalGetProgressTask, erro
 	retval.FixAttempts = v.Task.FixAttempts
 	retval.OnCheckFailure = v.Task.OnCheckFailure
 	retval.UnansweredSeconds = v.Task.UnansweredSeconds
+	retval.Base = v.Task.Base
+	retval.Land = v.Task.Land
+	retval.Squash = v.Task.Squash
+	retval.MaxRounds = v.Task.MaxRounds
 	retval.ScheduleType = v.Task.ScheduleType
 	retval.Schedule = v.Task.Schedule
 	retval.NextRunAt = v.Task.NextRunAt
@@ -5231,6 +5679,87 @@ var AllLandMode = []LandMode{
 	LandModePr,
 }
 
+// A request to land a session's work.
+type LandSessionInput struct {
+	// The session's id.
+	SessionId string `json:"sessionId"`
+	// How it lands.
+	Mode LandMode `json:"mode"`
+	// Whether to merge it as one commit. Only with MERGE.
+	Squash bool `json:"squash"`
+	// A branch, or a remote's branch, that becomes the session's base.
+	Base *string `json:"base"`
+	// Repeating the call with the same key returns the first result and has no further effect.
+	IdempotencyKey string `json:"idempotencyKey"`
+}
+
+// GetSessionId returns LandSessionInput.SessionId, and is useful for accessing the field via an interface.
+func (v *LandSessionInput) GetSessionId() string { return v.SessionId }
+
+// GetMode returns LandSessionInput.Mode, and is useful for accessing the field via an interface.
+func (v *LandSessionInput) GetMode() LandMode { return v.Mode }
+
+// GetSquash returns LandSessionInput.Squash, and is useful for accessing the field via an interface.
+func (v *LandSessionInput) GetSquash() bool { return v.Squash }
+
+// GetBase returns LandSessionInput.Base, and is useful for accessing the field via an interface.
+func (v *LandSessionInput) GetBase() *string { return v.Base }
+
+// GetIdempotencyKey returns LandSessionInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *LandSessionInput) GetIdempotencyKey() string { return v.IdempotencyKey }
+
+// LandSessionLandSessionExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on an execution.
+type LandSessionLandSessionExecutionPayload struct {
+	// The execution, after the mutation.
+	Execution LandSessionLandSessionExecutionPayloadExecution `json:"execution"`
+}
+
+// GetExecution returns LandSessionLandSessionExecutionPayload.Execution, and is useful for accessing the field via an interface.
+func (v *LandSessionLandSessionExecutionPayload) GetExecution() LandSessionLandSessionExecutionPayloadExecution {
+	return v.Execution
+}
+
+// LandSessionLandSessionExecutionPayloadExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type LandSessionLandSessionExecutionPayloadExecution struct {
+	// The task that it runs.
+	Task LandSessionLandSessionExecutionPayloadExecutionTask `json:"task"`
+}
+
+// GetTask returns LandSessionLandSessionExecutionPayloadExecution.Task, and is useful for accessing the field via an interface.
+func (v *LandSessionLandSessionExecutionPayloadExecution) GetTask() LandSessionLandSessionExecutionPayloadExecutionTask {
+	return v.Task
+}
+
+// LandSessionLandSessionExecutionPayloadExecutionTask includes the requested fields of the GraphQL type Task.
+// The GraphQL type's documentation follows.
+//
+// What to do, and by which bot.
+type LandSessionLandSessionExecutionPayloadExecutionTask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns LandSessionLandSessionExecutionPayloadExecutionTask.Id, and is useful for accessing the field via an interface.
+func (v *LandSessionLandSessionExecutionPayloadExecutionTask) GetId() string { return v.Id }
+
+// LandSessionResponse is returned by LandSession on success.
+type LandSessionResponse struct {
+	// Merges an idle session's work into its base, pushes its branch, or opens a pull request. Its runner does this in an execution without
+	// the agent. If a merge has conflicts or fails its checks, the agent gets a fix prompt, and the landing is tried again.
+	LandSession LandSessionLandSessionExecutionPayload `json:"landSession"`
+}
+
+// GetLandSession returns LandSessionResponse.LandSession, and is useful for accessing the field via an interface.
+func (v *LandSessionResponse) GetLandSession() LandSessionLandSessionExecutionPayload {
+	return v.LandSession
+}
+
 // LandedCheck includes the requested fields of the GraphQL type Check.
 // The GraphQL type's documentation follows.
 //
@@ -5380,6 +5909,29 @@ type LandedPromptRevertedByExecution struct {
 // GetId returns LandedPromptRevertedByExecution.Id, and is useful for accessing the field via an interface.
 func (v *LandedPromptRevertedByExecution) GetId() string { return v.Id }
 
+// Landing includes the GraphQL fields of Landing requested by the fragment Landing.
+// The GraphQL type's documentation follows.
+//
+// What a landing does. One that fails has one of these codes: LANDING_CONFLICT or LANDING_CHECKS_FAILED, which go to the agent as a fix,
+// or BASE_FAILING, BASE_NOT_FOUND, LANDING_CHECK_ERROR, LANDING_FAILED, PUSH_FAILED or FORGE_FAILED, whose message says what to change.
+type Landing struct {
+	// How the work lands.
+	Mode LandMode `json:"mode"`
+	// Whether it is merged as one commit.
+	Squash bool `json:"squash"`
+	// What started it.
+	Cause LandingCause `json:"cause"`
+}
+
+// GetMode returns Landing.Mode, and is useful for accessing the field via an interface.
+func (v *Landing) GetMode() LandMode { return v.Mode }
+
+// GetSquash returns Landing.Squash, and is useful for accessing the field via an interface.
+func (v *Landing) GetSquash() bool { return v.Squash }
+
+// GetCause returns Landing.Cause, and is useful for accessing the field via an interface.
+func (v *Landing) GetCause() LandingCause { return v.Cause }
+
 // What started a landing.
 type LandingCause string
 
@@ -5522,6 +6074,82 @@ func (v *LastImport) GetExternalId() *string { return v.ExternalId }
 
 // GetImportFingerprint returns LastImport.ImportFingerprint, and is useful for accessing the field via an interface.
 func (v *LastImport) GetImportFingerprint() *string { return v.ImportFingerprint }
+
+// LatestLanding includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type LatestLanding struct {
+	// Its id.
+	Id string `json:"id"`
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+	// How it lands the session's work. Null unless it is a landing.
+	Landing *Landing `json:"landing"`
+	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. For a landing's fix, or a landing that follows one: the first landing. Otherwise null.
+	Continues *LatestLandingContinuesExecution `json:"continues"`
+	// The agent's final message. Null until it finishes, or if it gave none.
+	Summary *string `json:"summary"`
+	// Null unless it is FAILED or TIMEOUT.
+	Error *LatestLandingErrorExecutionError `json:"error"`
+	// Its checks, in the order in which they were first reported.
+	Checks []Check `json:"checks"`
+	// Null until it is finished.
+	CompletedAt *time.Time `json:"completedAt"`
+}
+
+// GetId returns LatestLanding.Id, and is useful for accessing the field via an interface.
+func (v *LatestLanding) GetId() string { return v.Id }
+
+// GetStatus returns LatestLanding.Status, and is useful for accessing the field via an interface.
+func (v *LatestLanding) GetStatus() TaskStatus { return v.Status }
+
+// GetLanding returns LatestLanding.Landing, and is useful for accessing the field via an interface.
+func (v *LatestLanding) GetLanding() *Landing { return v.Landing }
+
+// GetContinues returns LatestLanding.Continues, and is useful for accessing the field via an interface.
+func (v *LatestLanding) GetContinues() *LatestLandingContinuesExecution { return v.Continues }
+
+// GetSummary returns LatestLanding.Summary, and is useful for accessing the field via an interface.
+func (v *LatestLanding) GetSummary() *string { return v.Summary }
+
+// GetError returns LatestLanding.Error, and is useful for accessing the field via an interface.
+func (v *LatestLanding) GetError() *LatestLandingErrorExecutionError { return v.Error }
+
+// GetChecks returns LatestLanding.Checks, and is useful for accessing the field via an interface.
+func (v *LatestLanding) GetChecks() []Check { return v.Checks }
+
+// GetCompletedAt returns LatestLanding.CompletedAt, and is useful for accessing the field via an interface.
+func (v *LatestLanding) GetCompletedAt() *time.Time { return v.CompletedAt }
+
+// LatestLandingContinuesExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type LatestLandingContinuesExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns LatestLandingContinuesExecution.Id, and is useful for accessing the field via an interface.
+func (v *LatestLandingContinuesExecution) GetId() string { return v.Id }
+
+// LatestLandingErrorExecutionError includes the requested fields of the GraphQL type ExecutionError.
+// The GraphQL type's documentation follows.
+//
+// Why an execution failed.
+type LatestLandingErrorExecutionError struct {
+	// The bot's own code, or the server's: TIMEOUT, UNCLAIMED, RUNNER_LOST.
+	Code string `json:"code"`
+	// What went wrong.
+	Message string `json:"message"`
+}
+
+// GetCode returns LatestLandingErrorExecutionError.Code, and is useful for accessing the field via an interface.
+func (v *LatestLandingErrorExecutionError) GetCode() string { return v.Code }
+
+// GetMessage returns LatestLandingErrorExecutionError.Message, and is useful for accessing the field via an interface.
+func (v *LatestLandingErrorExecutionError) GetMessage() string { return v.Message }
 
 // LeaveTerminalLeaveTerminalSessionPayload includes the requested fields of the GraphQL type SessionPayload.
 // The GraphQL type's documentation follows.
@@ -5693,6 +6321,27 @@ type ListCheckpointsSession struct {
 
 // GetCheckpoints returns ListCheckpointsSession.Checkpoints, and is useful for accessing the field via an interface.
 func (v *ListCheckpointsSession) GetCheckpoints() CheckpointPage { return v.Checkpoints }
+
+// ListCommentsResponse is returned by ListComments on success.
+type ListCommentsResponse struct {
+	// One session. Null if there is no such session.
+	Session *ListCommentsSession `json:"session"`
+}
+
+// GetSession returns ListCommentsResponse.Session, and is useful for accessing the field via an interface.
+func (v *ListCommentsResponse) GetSession() *ListCommentsSession { return v.Session }
+
+// ListCommentsSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ListCommentsSession struct {
+	// The comments that have not been sent yet, everybody's, oldest first. Empty for a bot.
+	Comments []Comment `json:"comments"`
+}
+
+// GetComments returns ListCommentsSession.Comments, and is useful for accessing the field via an interface.
+func (v *ListCommentsSession) GetComments() []Comment { return v.Comments }
 
 // ListDailyCapsBotsBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
@@ -5938,6 +6587,64 @@ func (v *ListLandedPromptsSessionSubtasksSubtaskConnection) GetNodes() []LandedP
 
 // GetPageInfo returns ListLandedPromptsSessionSubtasksSubtaskConnection.PageInfo, and is useful for accessing the field via an interface.
 func (v *ListLandedPromptsSessionSubtasksSubtaskConnection) GetPageInfo() Page { return v.PageInfo }
+
+// ListLandingFollowUpsExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ListLandingFollowUpsExecution struct {
+	// The executions that continue it, oldest first.
+	FollowUps []ListLandingFollowUpsExecutionFollowUpsExecution `json:"followUps"`
+}
+
+// GetFollowUps returns ListLandingFollowUpsExecution.FollowUps, and is useful for accessing the field via an interface.
+func (v *ListLandingFollowUpsExecution) GetFollowUps() []ListLandingFollowUpsExecutionFollowUpsExecution {
+	return v.FollowUps
+}
+
+// ListLandingFollowUpsExecutionFollowUpsExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ListLandingFollowUpsExecutionFollowUpsExecution struct {
+	// Its id.
+	Id string `json:"id"`
+	// The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask.
+	Subtasks ListLandingFollowUpsExecutionFollowUpsExecutionSubtasksSubtaskConnection `json:"subtasks"`
+}
+
+// GetId returns ListLandingFollowUpsExecutionFollowUpsExecution.Id, and is useful for accessing the field via an interface.
+func (v *ListLandingFollowUpsExecutionFollowUpsExecution) GetId() string { return v.Id }
+
+// GetSubtasks returns ListLandingFollowUpsExecutionFollowUpsExecution.Subtasks, and is useful for accessing the field via an interface.
+func (v *ListLandingFollowUpsExecutionFollowUpsExecution) GetSubtasks() ListLandingFollowUpsExecutionFollowUpsExecutionSubtasksSubtaskConnection {
+	return v.Subtasks
+}
+
+// ListLandingFollowUpsExecutionFollowUpsExecutionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type ListLandingFollowUpsExecutionFollowUpsExecutionSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []AnsweredPrompt `json:"nodes"`
+}
+
+// GetNodes returns ListLandingFollowUpsExecutionFollowUpsExecutionSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListLandingFollowUpsExecutionFollowUpsExecutionSubtasksSubtaskConnection) GetNodes() []AnsweredPrompt {
+	return v.Nodes
+}
+
+// ListLandingFollowUpsResponse is returned by ListLandingFollowUps on success.
+type ListLandingFollowUpsResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *ListLandingFollowUpsExecution `json:"execution"`
+}
+
+// GetExecution returns ListLandingFollowUpsResponse.Execution, and is useful for accessing the field via an interface.
+func (v *ListLandingFollowUpsResponse) GetExecution() *ListLandingFollowUpsExecution {
+	return v.Execution
+}
 
 // ListMessagesExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -7262,14 +7969,34 @@ func (v *PromptRun) GetRetry() *PromptRunRetryExecution { return v.Retry }
 //
 // One prompt, worked on by an agent.
 type PromptRunContinuesExecution struct {
+	// How it lands the session's work. Null unless it is a landing.
+	Landing *PromptRunContinuesExecutionLanding `json:"landing"`
 	// The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask.
 	Subtasks PromptRunContinuesExecutionSubtasksSubtaskConnection `json:"subtasks"`
+}
+
+// GetLanding returns PromptRunContinuesExecution.Landing, and is useful for accessing the field via an interface.
+func (v *PromptRunContinuesExecution) GetLanding() *PromptRunContinuesExecutionLanding {
+	return v.Landing
 }
 
 // GetSubtasks returns PromptRunContinuesExecution.Subtasks, and is useful for accessing the field via an interface.
 func (v *PromptRunContinuesExecution) GetSubtasks() PromptRunContinuesExecutionSubtasksSubtaskConnection {
 	return v.Subtasks
 }
+
+// PromptRunContinuesExecutionLanding includes the requested fields of the GraphQL type Landing.
+// The GraphQL type's documentation follows.
+//
+// What a landing does. One that fails has one of these codes: LANDING_CONFLICT or LANDING_CHECKS_FAILED, which go to the agent as a fix,
+// or BASE_FAILING, BASE_NOT_FOUND, LANDING_CHECK_ERROR, LANDING_FAILED, PUSH_FAILED or FORGE_FAILED, whose message says what to change.
+type PromptRunContinuesExecutionLanding struct {
+	// How the work lands.
+	Mode LandMode `json:"mode"`
+}
+
+// GetMode returns PromptRunContinuesExecutionLanding.Mode, and is useful for accessing the field via an interface.
+func (v *PromptRunContinuesExecutionLanding) GetMode() LandMode { return v.Mode }
 
 // PromptRunContinuesExecutionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
 // The GraphQL type's documentation follows.
@@ -7332,6 +8059,48 @@ type PromptRunRevertsSubtask struct {
 
 // GetIndex returns PromptRunRevertsSubtask.Index, and is useful for accessing the field via an interface.
 func (v *PromptRunRevertsSubtask) GetIndex() int { return v.Index }
+
+// PullRequest includes the requested fields of the GraphQL type PullRequest.
+// The GraphQL type's documentation follows.
+//
+// A session's pull request on GitHub, Gitea or Forgejo.
+type PullRequest struct {
+	// Its number in its repository.
+	Number int `json:"number"`
+	// Its page, as an http or https URL.
+	Url string `json:"url"`
+	// Where it stands.
+	State PullRequestState `json:"state"`
+	// Whether its failed statuses, reviews and conflicts go to the agent. If not, `landSession` with PR turns that on again, with fresh rounds.
+	IsFollowed bool `json:"isFollowed"`
+	// Why an open pull request is not followed. Otherwise null.
+	StopReason *string `json:"stopReason"`
+	// How many times the agent has worked on its feedback. All the prompts up to a push are one round.
+	Rounds int `json:"rounds"`
+	// The number of rounds at which following stops.
+	MaxRounds int `json:"maxRounds"`
+}
+
+// GetNumber returns PullRequest.Number, and is useful for accessing the field via an interface.
+func (v *PullRequest) GetNumber() int { return v.Number }
+
+// GetUrl returns PullRequest.Url, and is useful for accessing the field via an interface.
+func (v *PullRequest) GetUrl() string { return v.Url }
+
+// GetState returns PullRequest.State, and is useful for accessing the field via an interface.
+func (v *PullRequest) GetState() PullRequestState { return v.State }
+
+// GetIsFollowed returns PullRequest.IsFollowed, and is useful for accessing the field via an interface.
+func (v *PullRequest) GetIsFollowed() bool { return v.IsFollowed }
+
+// GetStopReason returns PullRequest.StopReason, and is useful for accessing the field via an interface.
+func (v *PullRequest) GetStopReason() *string { return v.StopReason }
+
+// GetRounds returns PullRequest.Rounds, and is useful for accessing the field via an interface.
+func (v *PullRequest) GetRounds() int { return v.Rounds }
+
+// GetMaxRounds returns PullRequest.MaxRounds, and is useful for accessing the field via an interface.
+func (v *PullRequest) GetMaxRounds() int { return v.MaxRounds }
 
 // Where a pull request stands.
 type PullRequestState string
@@ -7559,6 +8328,21 @@ func (v *Queue) GetCreatedAt() time.Time { return v.Session.CreatedAt }
 // GetUpdatedAt returns Queue.UpdatedAt, and is useful for accessing the field via an interface.
 func (v *Queue) GetUpdatedAt() time.Time { return v.Session.UpdatedAt }
 
+// GetBase returns Queue.Base, and is useful for accessing the field via an interface.
+func (v *Queue) GetBase() *string { return v.Session.ReviewState.Base }
+
+// GetReview returns Queue.Review, and is useful for accessing the field via an interface.
+func (v *Queue) GetReview() *ReviewStatus { return v.Session.ReviewState.Review }
+
+// GetBranchState returns Queue.BranchState, and is useful for accessing the field via an interface.
+func (v *Queue) GetBranchState() *BranchState { return v.Session.ReviewState.BranchState }
+
+// GetPullRequest returns Queue.PullRequest, and is useful for accessing the field via an interface.
+func (v *Queue) GetPullRequest() *PullRequest { return v.Session.ReviewState.PullRequest }
+
+// GetLatestLanding returns Queue.LatestLanding, and is useful for accessing the field via an interface.
+func (v *Queue) GetLatestLanding() *LatestLanding { return v.Session.ReviewState.LatestLanding }
+
 func (v *Queue) UnmarshalJSON(b []byte) error {
 
 	if string(b) == "null" {
@@ -7626,6 +8410,16 @@ type __premarshalQueue struct {
 	CreatedAt time.Time `json:"createdAt"`
 
 	UpdatedAt time.Time `json:"updatedAt"`
+
+	Base *string `json:"base"`
+
+	Review *ReviewStatus `json:"review"`
+
+	BranchState *BranchState `json:"branchState"`
+
+	PullRequest *PullRequest `json:"pullRequest"`
+
+	LatestLanding *LatestLanding `json:"latestLanding"`
 }
 
 func (v *Queue) MarshalJSON() ([]byte, error) {
@@ -7660,6 +8454,11 @@ func (v *Queue) __premarshalJSON() (*__premarshalQueue, error) {
 	retval.CurrentExecution = v.Session.CurrentExecution
 	retval.CreatedAt = v.Session.CreatedAt
 	retval.UpdatedAt = v.Session.UpdatedAt
+	retval.Base = v.Session.ReviewState.Base
+	retval.Review = v.Session.ReviewState.Review
+	retval.BranchState = v.Session.ReviewState.BranchState
+	retval.PullRequest = v.Session.ReviewState.PullRequest
+	retval.LatestLanding = v.Session.ReviewState.LatestLanding
 	return &retval, nil
 }
 
@@ -7683,10 +8482,15 @@ type QueueLatestExecution struct {
 	PromptRun `json:"-"`
 	// Exactly what the agent is given.
 	Prompt string `json:"prompt"`
+	// How it lands the session's work. Null unless it is a landing.
+	Landing *QueueLatestExecutionLanding `json:"landing"`
 }
 
 // GetPrompt returns QueueLatestExecution.Prompt, and is useful for accessing the field via an interface.
 func (v *QueueLatestExecution) GetPrompt() string { return v.Prompt }
+
+// GetLanding returns QueueLatestExecution.Landing, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetLanding() *QueueLatestExecutionLanding { return v.Landing }
 
 // GetId returns QueueLatestExecution.Id, and is useful for accessing the field via an interface.
 func (v *QueueLatestExecution) GetId() string { return v.PromptRun.Id }
@@ -7745,6 +8549,8 @@ func (v *QueueLatestExecution) UnmarshalJSON(b []byte) error {
 type __premarshalQueueLatestExecution struct {
 	Prompt string `json:"prompt"`
 
+	Landing *QueueLatestExecutionLanding `json:"landing"`
+
 	Id string `json:"id"`
 
 	Status TaskStatus `json:"status"`
@@ -7776,6 +8582,7 @@ func (v *QueueLatestExecution) __premarshalJSON() (*__premarshalQueueLatestExecu
 	var retval __premarshalQueueLatestExecution
 
 	retval.Prompt = v.Prompt
+	retval.Landing = v.Landing
 	retval.Id = v.PromptRun.Id
 	retval.Status = v.PromptRun.Status
 	retval.Result = v.PromptRun.Result
@@ -7787,6 +8594,19 @@ func (v *QueueLatestExecution) __premarshalJSON() (*__premarshalQueueLatestExecu
 	retval.Retry = v.PromptRun.Retry
 	return &retval, nil
 }
+
+// QueueLatestExecutionLanding includes the requested fields of the GraphQL type Landing.
+// The GraphQL type's documentation follows.
+//
+// What a landing does. One that fails has one of these codes: LANDING_CONFLICT or LANDING_CHECKS_FAILED, which go to the agent as a fix,
+// or BASE_FAILING, BASE_NOT_FOUND, LANDING_CHECK_ERROR, LANDING_FAILED, PUSH_FAILED or FORGE_FAILED, whose message says what to change.
+type QueueLatestExecutionLanding struct {
+	// How the work lands.
+	Mode LandMode `json:"mode"`
+}
+
+// GetMode returns QueueLatestExecutionLanding.Mode, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecutionLanding) GetMode() LandMode { return v.Mode }
 
 // QueueSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
 // The GraphQL type's documentation follows.
@@ -8615,7 +9435,8 @@ type ReportPromptSession struct {
 	// The branch of its worktree. Null without one.
 	Branch *string `json:"branch"`
 	// Null until it first runs.
-	Task *ReportPromptSessionTask `json:"task"`
+	Task        *ReportPromptSessionTask `json:"task"`
+	ReviewState `json:"-"`
 }
 
 // GetId returns ReportPromptSession.Id, and is useful for accessing the field via an interface.
@@ -8629,6 +9450,89 @@ func (v *ReportPromptSession) GetBranch() *string { return v.Branch }
 
 // GetTask returns ReportPromptSession.Task, and is useful for accessing the field via an interface.
 func (v *ReportPromptSession) GetTask() *ReportPromptSessionTask { return v.Task }
+
+// GetBase returns ReportPromptSession.Base, and is useful for accessing the field via an interface.
+func (v *ReportPromptSession) GetBase() *string { return v.ReviewState.Base }
+
+// GetReview returns ReportPromptSession.Review, and is useful for accessing the field via an interface.
+func (v *ReportPromptSession) GetReview() *ReviewStatus { return v.ReviewState.Review }
+
+// GetBranchState returns ReportPromptSession.BranchState, and is useful for accessing the field via an interface.
+func (v *ReportPromptSession) GetBranchState() *BranchState { return v.ReviewState.BranchState }
+
+// GetPullRequest returns ReportPromptSession.PullRequest, and is useful for accessing the field via an interface.
+func (v *ReportPromptSession) GetPullRequest() *PullRequest { return v.ReviewState.PullRequest }
+
+// GetLatestLanding returns ReportPromptSession.LatestLanding, and is useful for accessing the field via an interface.
+func (v *ReportPromptSession) GetLatestLanding() *LatestLanding { return v.ReviewState.LatestLanding }
+
+func (v *ReportPromptSession) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*ReportPromptSession
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.ReportPromptSession = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.ReviewState)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalReportPromptSession struct {
+	Id string `json:"id"`
+
+	Title *string `json:"title"`
+
+	Branch *string `json:"branch"`
+
+	Task *ReportPromptSessionTask `json:"task"`
+
+	Base *string `json:"base"`
+
+	Review *ReviewStatus `json:"review"`
+
+	BranchState *BranchState `json:"branchState"`
+
+	PullRequest *PullRequest `json:"pullRequest"`
+
+	LatestLanding *LatestLanding `json:"latestLanding"`
+}
+
+func (v *ReportPromptSession) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *ReportPromptSession) __premarshalJSON() (*__premarshalReportPromptSession, error) {
+	var retval __premarshalReportPromptSession
+
+	retval.Id = v.Id
+	retval.Title = v.Title
+	retval.Branch = v.Branch
+	retval.Task = v.Task
+	retval.Base = v.ReviewState.Base
+	retval.Review = v.ReviewState.Review
+	retval.BranchState = v.ReviewState.BranchState
+	retval.PullRequest = v.ReviewState.PullRequest
+	retval.LatestLanding = v.ReviewState.LatestLanding
+	return &retval, nil
+}
 
 // ReportPromptSessionTask includes the requested fields of the GraphQL type Task.
 // The GraphQL type's documentation follows.
@@ -9308,6 +10212,35 @@ type RevertSubtaskRevertSubtaskExecutionPayloadExecution struct {
 // GetId returns RevertSubtaskRevertSubtaskExecutionPayloadExecution.Id, and is useful for accessing the field via an interface.
 func (v *RevertSubtaskRevertSubtaskExecutionPayloadExecution) GetId() string { return v.Id }
 
+// How far a session's work is on its way into its base.
+type ReviewState struct {
+	// The base that it was given: a branch, a remote's branch or a task's id. Null if it was given none; `branchState` then names the one that it found.
+	Base *string `json:"base"`
+	// What has become of its changes. Null while no prompt has changed a file.
+	Review *ReviewStatus `json:"review"`
+	// How its branch stands to its base, as its runner last saw. Null without a branch, and until the first report.
+	BranchState *BranchState `json:"branchState"`
+	// Its latest pull request. Null if it has had none.
+	PullRequest *PullRequest `json:"pullRequest"`
+	// Its latest landing. Null if it has had none.
+	LatestLanding *LatestLanding `json:"latestLanding"`
+}
+
+// GetBase returns ReviewState.Base, and is useful for accessing the field via an interface.
+func (v *ReviewState) GetBase() *string { return v.Base }
+
+// GetReview returns ReviewState.Review, and is useful for accessing the field via an interface.
+func (v *ReviewState) GetReview() *ReviewStatus { return v.Review }
+
+// GetBranchState returns ReviewState.BranchState, and is useful for accessing the field via an interface.
+func (v *ReviewState) GetBranchState() *BranchState { return v.BranchState }
+
+// GetPullRequest returns ReviewState.PullRequest, and is useful for accessing the field via an interface.
+func (v *ReviewState) GetPullRequest() *PullRequest { return v.PullRequest }
+
+// GetLatestLanding returns ReviewState.LatestLanding, and is useful for accessing the field via an interface.
+func (v *ReviewState) GetLatestLanding() *LatestLanding { return v.LatestLanding }
+
 // What has become of a session's changes. A later prompt that changes a file makes it OPEN again.
 type ReviewStatus string
 
@@ -9645,6 +10578,43 @@ var AllScheduleType = []ScheduleType{
 	ScheduleTypeRecurring,
 }
 
+// SendCommentsResponse is returned by SendComments on success.
+type SendCommentsResponse struct {
+	// Gives the agent the caller's comments as one prompt, with their code. It starts at once if the session is idle, and is queued otherwise. CONFLICT if the caller has none.
+	SendComments SendCommentsSendCommentsSessionPayload `json:"sendComments"`
+}
+
+// GetSendComments returns SendCommentsResponse.SendComments, and is useful for accessing the field via an interface.
+func (v *SendCommentsResponse) GetSendComments() SendCommentsSendCommentsSessionPayload {
+	return v.SendComments
+}
+
+// SendCommentsSendCommentsSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type SendCommentsSendCommentsSessionPayload struct {
+	// The session, as it is now.
+	Session SendCommentsSendCommentsSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns SendCommentsSendCommentsSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *SendCommentsSendCommentsSessionPayload) GetSession() SendCommentsSendCommentsSessionPayloadSession {
+	return v.Session
+}
+
+// SendCommentsSendCommentsSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type SendCommentsSendCommentsSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns SendCommentsSendCommentsSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *SendCommentsSendCommentsSessionPayloadSession) GetId() string { return v.Id }
+
 // A message from a person.
 type SendMessageInput struct {
 	// The execution whose agent it is for.
@@ -9762,6 +10732,7 @@ type Session struct {
 	IsInTerminal bool `json:"isInTerminal"`
 	// What its last import could not read.
 	ImportWarnings []string `json:"importWarnings"`
+	ReviewState    `json:"-"`
 	// Its latest execution. Null if it never ran.
 	CurrentExecution *Execution `json:"currentExecution"`
 	// When it was created.
@@ -9820,6 +10791,128 @@ func (v *Session) GetCreatedAt() time.Time { return v.CreatedAt }
 
 // GetUpdatedAt returns Session.UpdatedAt, and is useful for accessing the field via an interface.
 func (v *Session) GetUpdatedAt() time.Time { return v.UpdatedAt }
+
+// GetBase returns Session.Base, and is useful for accessing the field via an interface.
+func (v *Session) GetBase() *string { return v.ReviewState.Base }
+
+// GetReview returns Session.Review, and is useful for accessing the field via an interface.
+func (v *Session) GetReview() *ReviewStatus { return v.ReviewState.Review }
+
+// GetBranchState returns Session.BranchState, and is useful for accessing the field via an interface.
+func (v *Session) GetBranchState() *BranchState { return v.ReviewState.BranchState }
+
+// GetPullRequest returns Session.PullRequest, and is useful for accessing the field via an interface.
+func (v *Session) GetPullRequest() *PullRequest { return v.ReviewState.PullRequest }
+
+// GetLatestLanding returns Session.LatestLanding, and is useful for accessing the field via an interface.
+func (v *Session) GetLatestLanding() *LatestLanding { return v.ReviewState.LatestLanding }
+
+func (v *Session) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*Session
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.Session = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.ReviewState)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalSession struct {
+	Id string `json:"id"`
+
+	ExternalId *string `json:"externalId"`
+
+	Title *string `json:"title"`
+
+	Project *string `json:"project"`
+
+	Bot *SessionBot `json:"bot"`
+
+	Runner *SessionRunner `json:"runner"`
+
+	Task *SessionTask `json:"task"`
+
+	Worktree bool `json:"worktree"`
+
+	Branch *string `json:"branch"`
+
+	AutoExecute bool `json:"autoExecute"`
+
+	HoldReason *HoldReason `json:"holdReason"`
+
+	Source SessionSource `json:"source"`
+
+	IsInTerminal bool `json:"isInTerminal"`
+
+	ImportWarnings []string `json:"importWarnings"`
+
+	CurrentExecution *Execution `json:"currentExecution"`
+
+	CreatedAt time.Time `json:"createdAt"`
+
+	UpdatedAt time.Time `json:"updatedAt"`
+
+	Base *string `json:"base"`
+
+	Review *ReviewStatus `json:"review"`
+
+	BranchState *BranchState `json:"branchState"`
+
+	PullRequest *PullRequest `json:"pullRequest"`
+
+	LatestLanding *LatestLanding `json:"latestLanding"`
+}
+
+func (v *Session) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *Session) __premarshalJSON() (*__premarshalSession, error) {
+	var retval __premarshalSession
+
+	retval.Id = v.Id
+	retval.ExternalId = v.ExternalId
+	retval.Title = v.Title
+	retval.Project = v.Project
+	retval.Bot = v.Bot
+	retval.Runner = v.Runner
+	retval.Task = v.Task
+	retval.Worktree = v.Worktree
+	retval.Branch = v.Branch
+	retval.AutoExecute = v.AutoExecute
+	retval.HoldReason = v.HoldReason
+	retval.Source = v.Source
+	retval.IsInTerminal = v.IsInTerminal
+	retval.ImportWarnings = v.ImportWarnings
+	retval.CurrentExecution = v.CurrentExecution
+	retval.CreatedAt = v.CreatedAt
+	retval.UpdatedAt = v.UpdatedAt
+	retval.Base = v.ReviewState.Base
+	retval.Review = v.ReviewState.Review
+	retval.BranchState = v.ReviewState.BranchState
+	retval.PullRequest = v.ReviewState.PullRequest
+	retval.LatestLanding = v.ReviewState.LatestLanding
+	return &retval, nil
+}
 
 // SessionBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
@@ -10423,6 +11516,14 @@ type Task struct {
 	OnCheckFailure CheckFailureAction `json:"onCheckFailure"`
 	// How long a question waits before it is declined, and the agent is told to go on without it. Null if it waits for good.
 	UnansweredSeconds *int `json:"unansweredSeconds"`
+	// What its sessions start from and land on: a branch, a remote's branch such as `origin/main`, or a task's id. Null for the branch that is checked out when a session begins.
+	Base *string `json:"base"`
+	// How a session lands by itself, whenever its queue is done and its checks pass. Null if only a person lands it.
+	Land *LandMode `json:"land"`
+	// Whether `land` merges the work as one commit.
+	Squash bool `json:"squash"`
+	// How many times the agent works on a pull request's feedback before Errand stops following it.
+	MaxRounds int `json:"maxRounds"`
 	// Whether it runs again automatically.
 	ScheduleType ScheduleType `json:"scheduleType"`
 	// When it starts automatically. Null if only people start it.
@@ -10489,6 +11590,18 @@ func (v *Task) GetOnCheckFailure() CheckFailureAction { return v.OnCheckFailure 
 
 // GetUnansweredSeconds returns Task.UnansweredSeconds, and is useful for accessing the field via an interface.
 func (v *Task) GetUnansweredSeconds() *int { return v.UnansweredSeconds }
+
+// GetBase returns Task.Base, and is useful for accessing the field via an interface.
+func (v *Task) GetBase() *string { return v.Base }
+
+// GetLand returns Task.Land, and is useful for accessing the field via an interface.
+func (v *Task) GetLand() *LandMode { return v.Land }
+
+// GetSquash returns Task.Squash, and is useful for accessing the field via an interface.
+func (v *Task) GetSquash() bool { return v.Squash }
+
+// GetMaxRounds returns Task.MaxRounds, and is useful for accessing the field via an interface.
+func (v *Task) GetMaxRounds() int { return v.MaxRounds }
 
 // GetScheduleType returns Task.ScheduleType, and is useful for accessing the field via an interface.
 func (v *Task) GetScheduleType() ScheduleType { return v.ScheduleType }
@@ -10859,6 +11972,9 @@ func (v *Turn) GetResult() PromptResult { return v.Execution.Result }
 // GetChecks returns Turn.Checks, and is useful for accessing the field via an interface.
 func (v *Turn) GetChecks() []Check { return v.Execution.Checks }
 
+// GetLanding returns Turn.Landing, and is useful for accessing the field via an interface.
+func (v *Turn) GetLanding() *Landing { return v.Execution.Landing }
+
 // GetContinues returns Turn.Continues, and is useful for accessing the field via an interface.
 func (v *Turn) GetContinues() *ExecutionContinuesExecution { return v.Execution.Continues }
 
@@ -10967,6 +12083,8 @@ type __premarshalTurn struct {
 
 	Checks []Check `json:"checks"`
 
+	Landing *Landing `json:"landing"`
+
 	Continues *ExecutionContinuesExecution `json:"continues"`
 
 	Reverts *ExecutionRevertsSubtask `json:"reverts"`
@@ -11027,6 +12145,7 @@ func (v *Turn) __premarshalJSON() (*__premarshalTurn, error) {
 	retval.Usage = v.Execution.Usage
 	retval.Result = v.Execution.Result
 	retval.Checks = v.Execution.Checks
+	retval.Landing = v.Execution.Landing
 	retval.Continues = v.Execution.Continues
 	retval.Reverts = v.Execution.Reverts
 	retval.FixAttempt = v.Execution.FixAttempt
@@ -11594,6 +12713,14 @@ func (v *WithdrawQuestionWithdrawInterventionInterventionPayloadIntervention) Ge
 	return v.Id
 }
 
+// __AcceptSessionInput is used internally by genqlient
+type __AcceptSessionInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __AcceptSessionInput.Id, and is useful for accessing the field via an interface.
+func (v *__AcceptSessionInput) GetId() string { return v.Id }
+
 // __AcknowledgeMessageInput is used internally by genqlient
 type __AcknowledgeMessageInput struct {
 	Id string `json:"id"`
@@ -11601,6 +12728,14 @@ type __AcknowledgeMessageInput struct {
 
 // GetId returns __AcknowledgeMessageInput.Id, and is useful for accessing the field via an interface.
 func (v *__AcknowledgeMessageInput) GetId() string { return v.Id }
+
+// __AddCommentInput is used internally by genqlient
+type __AddCommentInput struct {
+	Input AddCommentInput `json:"input"`
+}
+
+// GetInput returns __AddCommentInput.Input, and is useful for accessing the field via an interface.
+func (v *__AddCommentInput) GetInput() AddCommentInput { return v.Input }
 
 // __AddDeliverableInput is used internally by genqlient
 type __AddDeliverableInput struct {
@@ -11778,6 +12913,14 @@ func (v *__DeclinePauseInput) GetExecutionId() string { return v.ExecutionId }
 // GetReason returns __DeclinePauseInput.Reason, and is useful for accessing the field via an interface.
 func (v *__DeclinePauseInput) GetReason() string { return v.Reason }
 
+// __DeleteCommentInput is used internally by genqlient
+type __DeleteCommentInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __DeleteCommentInput.Id, and is useful for accessing the field via an interface.
+func (v *__DeleteCommentInput) GetId() string { return v.Id }
+
 // __DeletePretaskInput is used internally by genqlient
 type __DeletePretaskInput struct {
 	Id string `json:"id"`
@@ -11809,6 +12952,14 @@ type __DeleteWebhookInput struct {
 
 // GetId returns __DeleteWebhookInput.Id, and is useful for accessing the field via an interface.
 func (v *__DeleteWebhookInput) GetId() string { return v.Id }
+
+// __DiscardSessionInput is used internally by genqlient
+type __DiscardSessionInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __DiscardSessionInput.Id, and is useful for accessing the field via an interface.
+func (v *__DiscardSessionInput) GetId() string { return v.Id }
 
 // __EndTerminalTurnInput is used internally by genqlient
 type __EndTerminalTurnInput struct {
@@ -11862,6 +13013,18 @@ type __GetAnsweredPromptInput struct {
 // GetId returns __GetAnsweredPromptInput.Id, and is useful for accessing the field via an interface.
 func (v *__GetAnsweredPromptInput) GetId() string { return v.Id }
 
+// __GetBlameInput is used internally by genqlient
+type __GetBlameInput struct {
+	SessionId string `json:"sessionId"`
+	Path      string `json:"path"`
+}
+
+// GetSessionId returns __GetBlameInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__GetBlameInput) GetSessionId() string { return v.SessionId }
+
+// GetPath returns __GetBlameInput.Path, and is useful for accessing the field via an interface.
+func (v *__GetBlameInput) GetPath() string { return v.Path }
+
 // __GetCheckOutputsInput is used internally by genqlient
 type __GetCheckOutputsInput struct {
 	ExecutionId string `json:"executionId"`
@@ -11905,6 +13068,22 @@ type __GetFateInput struct {
 
 // GetExecutionId returns __GetFateInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__GetFateInput) GetExecutionId() string { return v.ExecutionId }
+
+// __GetFileTextInput is used internally by genqlient
+type __GetFileTextInput struct {
+	SessionId string `json:"sessionId"`
+	Ref       string `json:"ref"`
+	Path      string `json:"path"`
+}
+
+// GetSessionId returns __GetFileTextInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__GetFileTextInput) GetSessionId() string { return v.SessionId }
+
+// GetRef returns __GetFileTextInput.Ref, and is useful for accessing the field via an interface.
+func (v *__GetFileTextInput) GetRef() string { return v.Ref }
+
+// GetPath returns __GetFileTextInput.Path, and is useful for accessing the field via an interface.
+func (v *__GetFileTextInput) GetPath() string { return v.Path }
 
 // __GetImportedPromptInput is used internally by genqlient
 type __GetImportedPromptInput struct {
@@ -12118,6 +13297,14 @@ type __ImportSubtaskInput struct {
 // GetInput returns __ImportSubtaskInput.Input, and is useful for accessing the field via an interface.
 func (v *__ImportSubtaskInput) GetInput() ImportSubtaskInput { return v.Input }
 
+// __LandSessionInput is used internally by genqlient
+type __LandSessionInput struct {
+	Input LandSessionInput `json:"input"`
+}
+
+// GetInput returns __LandSessionInput.Input, and is useful for accessing the field via an interface.
+func (v *__LandSessionInput) GetInput() LandSessionInput { return v.Input }
+
 // __LeaveTerminalInput is used internally by genqlient
 type __LeaveTerminalInput struct {
 	SessionId string `json:"sessionId"`
@@ -12169,6 +13356,14 @@ func (v *__ListCheckpointsInput) GetSessionId() string { return v.SessionId }
 
 // GetAfter returns __ListCheckpointsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListCheckpointsInput) GetAfter() *string { return v.After }
+
+// __ListCommentsInput is used internally by genqlient
+type __ListCommentsInput struct {
+	SessionId string `json:"sessionId"`
+}
+
+// GetSessionId returns __ListCommentsInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__ListCommentsInput) GetSessionId() string { return v.SessionId }
 
 // __ListFileRequestsInput is used internally by genqlient
 type __ListFileRequestsInput struct {
@@ -12241,6 +13436,14 @@ func (v *__ListLandedPromptsInput) GetFirst() int { return v.First }
 
 // GetAfter returns __ListLandedPromptsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListLandedPromptsInput) GetAfter() *string { return v.After }
+
+// __ListLandingFollowUpsInput is used internally by genqlient
+type __ListLandingFollowUpsInput struct {
+	ExecutionId string `json:"executionId"`
+}
+
+// GetExecutionId returns __ListLandingFollowUpsInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__ListLandingFollowUpsInput) GetExecutionId() string { return v.ExecutionId }
 
 // __ListMessagesInput is used internally by genqlient
 type __ListMessagesInput struct {
@@ -12690,6 +13893,18 @@ func (v *__RunNextPretaskInput) GetSessionId() string { return v.SessionId }
 // GetKey returns __RunNextPretaskInput.Key, and is useful for accessing the field via an interface.
 func (v *__RunNextPretaskInput) GetKey() string { return v.Key }
 
+// __SendCommentsInput is used internally by genqlient
+type __SendCommentsInput struct {
+	SessionId string `json:"sessionId"`
+	Key       string `json:"key"`
+}
+
+// GetSessionId returns __SendCommentsInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__SendCommentsInput) GetSessionId() string { return v.SessionId }
+
+// GetKey returns __SendCommentsInput.Key, and is useful for accessing the field via an interface.
+func (v *__SendCommentsInput) GetKey() string { return v.Key }
+
 // __SendMessageInput is used internally by genqlient
 type __SendMessageInput struct {
 	Input SendMessageInput `json:"input"`
@@ -12996,6 +14211,206 @@ type wakeUpsResponse struct {
 // GetEvents returns wakeUpsResponse.Events, and is useful for accessing the field via an interface.
 func (v *wakeUpsResponse) GetEvents() wakeUpsEventsEvent { return v.Events }
 
+// The mutation executed by AcceptSession.
+const AcceptSession_Operation = `
+mutation AcceptSession ($id: ID!) {
+	result: acceptSession(id: $id) {
+		session {
+			... Session
+		}
+	}
+}
+fragment Session on Session {
+	id
+	externalId
+	title
+	project
+	bot {
+		id
+		name
+	}
+	runner {
+		id
+		name
+	}
+	task {
+		id
+	}
+	worktree
+	branch
+	autoExecute
+	holdReason
+	source
+	isInTerminal
+	importWarnings
+	... ReviewState
+	currentExecution {
+		... Execution
+	}
+	createdAt
+	updatedAt
+}
+fragment ReviewState on Session {
+	base
+	review
+	branchState {
+		branch
+		base
+		head
+		ahead
+		behind
+		conflicts
+		isPushed
+		isMerged
+	}
+	pullRequest {
+		number
+		url
+		state
+		isFollowed
+		stopReason
+		rounds
+		maxRounds
+	}
+	latestLanding {
+		id
+		status
+		landing {
+			... Landing
+		}
+		continues {
+			id
+		}
+		summary
+		error {
+			code
+			message
+		}
+		checks {
+			... Check
+		}
+		completedAt
+	}
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
+	session {
+		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
+	}
+	waitingFor
+	waitingUntil
+	steps {
+		... Step
+	}
+	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	landing {
+		... Landing
+	}
+	continues {
+		id
+		landing {
+			mode
+		}
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
+	summary
+	error {
+		code
+		message
+		retryable
+		retryAt
+		details
+	}
+	sandbox
+	blockedHosts
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+`
+
+func AcceptSession(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *AcceptSessionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AcceptSession",
+		Query:  AcceptSession_Operation,
+		Variables: &__AcceptSessionInput{
+			Id: id,
+		},
+	}
+
+	data_ = &AcceptSessionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by AcknowledgeMessage.
 const AcknowledgeMessage_Operation = `
 mutation AcknowledgeMessage ($id: ID!) {
@@ -13023,6 +14438,58 @@ func AcknowledgeMessage(
 	}
 
 	data_ = &AcknowledgeMessageResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by AddComment.
+const AddComment_Operation = `
+mutation AddComment ($input: AddCommentInput!) {
+	addComment(input: $input) {
+		comment {
+			... Comment
+		}
+	}
+}
+fragment Comment on Comment {
+	id
+	author {
+		__typename
+		id
+		name
+	}
+	fromRef
+	toRef
+	path
+	side
+	line
+	code
+	body
+	createdAt
+}
+`
+
+func AddComment(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input AddCommentInput,
+) (data_ *AddCommentResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AddComment",
+		Query:  AddComment_Operation,
+		Variables: &__AddCommentInput{
+			Input: input,
+		},
+	}
+
+	data_ = &AddCommentResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13683,6 +15150,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -13747,8 +15218,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -13785,6 +15262,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 
@@ -13948,6 +15430,40 @@ func DeclinePause(
 	return data_, err_
 }
 
+// The mutation executed by DeleteComment.
+const DeleteComment_Operation = `
+mutation DeleteComment ($id: ID!) {
+	deleteComment(id: $id) {
+		id
+	}
+}
+`
+
+func DeleteComment(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *DeleteCommentResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "DeleteComment",
+		Query:  DeleteComment_Operation,
+		Variables: &__DeleteCommentInput{
+			Id: id,
+		},
+	}
+
+	data_ = &DeleteCommentResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by DeletePretask.
 const DeletePretask_Operation = `
 mutation DeletePretask ($id: ID!) {
@@ -14073,6 +15589,206 @@ func DeleteWebhook(
 	}
 
 	data_ = &DeleteWebhookResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by DiscardSession.
+const DiscardSession_Operation = `
+mutation DiscardSession ($id: ID!) {
+	result: discardSession(id: $id) {
+		session {
+			... Session
+		}
+	}
+}
+fragment Session on Session {
+	id
+	externalId
+	title
+	project
+	bot {
+		id
+		name
+	}
+	runner {
+		id
+		name
+	}
+	task {
+		id
+	}
+	worktree
+	branch
+	autoExecute
+	holdReason
+	source
+	isInTerminal
+	importWarnings
+	... ReviewState
+	currentExecution {
+		... Execution
+	}
+	createdAt
+	updatedAt
+}
+fragment ReviewState on Session {
+	base
+	review
+	branchState {
+		branch
+		base
+		head
+		ahead
+		behind
+		conflicts
+		isPushed
+		isMerged
+	}
+	pullRequest {
+		number
+		url
+		state
+		isFollowed
+		stopReason
+		rounds
+		maxRounds
+	}
+	latestLanding {
+		id
+		status
+		landing {
+			... Landing
+		}
+		continues {
+			id
+		}
+		summary
+		error {
+			code
+			message
+		}
+		checks {
+			... Check
+		}
+		completedAt
+	}
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
+	session {
+		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
+	}
+	waitingFor
+	waitingUntil
+	steps {
+		... Step
+	}
+	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	landing {
+		... Landing
+	}
+	continues {
+		id
+		landing {
+			mode
+		}
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
+	summary
+	error {
+		code
+		message
+		retryable
+		retryAt
+		details
+	}
+	sandbox
+	blockedHosts
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+`
+
+func DiscardSession(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *DiscardSessionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "DiscardSession",
+		Query:  DiscardSession_Operation,
+		Variables: &__DiscardSessionInput{
+			Id: id,
+		},
+	}
+
+	data_ = &DiscardSessionResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -14299,6 +16015,9 @@ fragment PromptRun on Execution {
 	fixAttempt
 	changedTests
 	continues {
+		landing {
+			mode
+		}
 		subtasks(first: 200) {
 			nodes {
 				index
@@ -14338,6 +16057,47 @@ func GetAnsweredPrompt(
 	}
 
 	data_ = &GetAnsweredPromptResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetBlame.
+const GetBlame_Operation = `
+query GetBlame ($sessionId: ID!, $path: String!) {
+	blame(sessionId: $sessionId, path: $path) {
+		side
+		startLine
+		endLine
+		subtask {
+			index
+		}
+	}
+}
+`
+
+func GetBlame(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	path string,
+) (data_ *GetBlameResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetBlame",
+		Query:  GetBlame_Operation,
+		Variables: &__GetBlameInput{
+			SessionId: sessionId,
+			Path:      path,
+		},
+	}
+
+	data_ = &GetBlameResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -14577,6 +16337,42 @@ func GetFate(
 	}
 
 	data_ = &GetFateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetFileText.
+const GetFileText_Operation = `
+query GetFileText ($sessionId: ID!, $ref: String!, $path: String!) {
+	fileText(sessionId: $sessionId, ref: $ref, path: $path)
+}
+`
+
+func GetFileText(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	ref string,
+	path string,
+) (data_ *GetFileTextResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetFileText",
+		Query:  GetFileText_Operation,
+		Variables: &__GetFileTextInput{
+			SessionId: sessionId,
+			Ref:       ref,
+			Path:      path,
+		},
+	}
+
+	data_ = &GetFileTextResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -14902,6 +16698,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -14984,8 +16784,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -15022,6 +16828,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 
@@ -15142,6 +16953,9 @@ query GetQueue ($id: ID!, $first: Int!, $after: Cursor) {
 		latest: currentExecution {
 			... PromptRun
 			prompt
+			landing {
+				mode
+			}
 		}
 		failedPrompt {
 			id
@@ -15179,6 +16993,7 @@ fragment Session on Session {
 	source
 	isInTerminal
 	importWarnings
+	... ReviewState
 	currentExecution {
 		... Execution
 	}
@@ -15217,6 +17032,9 @@ fragment PromptRun on Execution {
 	fixAttempt
 	changedTests
 	continues {
+		landing {
+			mode
+		}
 		subtasks(first: 200) {
 			nodes {
 				index
@@ -15230,6 +17048,48 @@ fragment PromptRun on Execution {
 		id
 		status
 		result
+	}
+}
+fragment ReviewState on Session {
+	base
+	review
+	branchState {
+		branch
+		base
+		head
+		ahead
+		behind
+		conflicts
+		isPushed
+		isMerged
+	}
+	pullRequest {
+		number
+		url
+		state
+		isFollowed
+		stopReason
+		rounds
+		maxRounds
+	}
+	latestLanding {
+		id
+		status
+		landing {
+			... Landing
+		}
+		continues {
+			id
+		}
+		summary
+		error {
+			code
+			message
+		}
+		checks {
+			... Check
+		}
+		completedAt
 	}
 }
 fragment Execution on Execution {
@@ -15274,8 +17134,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -15306,6 +17172,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 fragment Step on Step {
 	orderIndex
@@ -15516,11 +17387,54 @@ fragment Session on Session {
 	source
 	isInTerminal
 	importWarnings
+	... ReviewState
 	currentExecution {
 		... Execution
 	}
 	createdAt
 	updatedAt
+}
+fragment ReviewState on Session {
+	base
+	review
+	branchState {
+		branch
+		base
+		head
+		ahead
+		behind
+		conflicts
+		isPushed
+		isMerged
+	}
+	pullRequest {
+		number
+		url
+		state
+		isFollowed
+		stopReason
+		rounds
+		maxRounds
+	}
+	latestLanding {
+		id
+		status
+		landing {
+			... Landing
+		}
+		continues {
+			id
+		}
+		summary
+		error {
+			code
+			message
+		}
+		checks {
+			... Check
+		}
+		completedAt
+	}
 }
 fragment Execution on Execution {
 	id
@@ -15564,8 +17478,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -15589,11 +17509,10 @@ fragment Execution on Execution {
 	completedAt
 	duration
 }
-fragment Step on Step {
-	orderIndex
-	title
-	status
-	duration
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 fragment Check on Check {
 	name
@@ -15602,6 +17521,12 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
 }
 `
 
@@ -15773,6 +17698,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -15837,8 +17766,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -15875,6 +17810,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 
@@ -16008,8 +17948,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -16069,6 +18015,11 @@ fragment Check on Check {
 	isFlaky
 	durationMillis
 }
+fragment Landing on Landing {
+	mode
+	squash
+	cause
+}
 fragment PromptRun on Execution {
 	id
 	status
@@ -16079,6 +18030,9 @@ fragment PromptRun on Execution {
 	fixAttempt
 	changedTests
 	continues {
+		landing {
+			mode
+		}
 		subtasks(first: 200) {
 			nodes {
 				index
@@ -16401,6 +18355,44 @@ func ImportSubtask(
 	return data_, err_
 }
 
+// The mutation executed by LandSession.
+const LandSession_Operation = `
+mutation LandSession ($input: LandSessionInput!) {
+	landSession(input: $input) {
+		execution {
+			task {
+				id
+			}
+		}
+	}
+}
+`
+
+func LandSession(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input LandSessionInput,
+) (data_ *LandSessionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "LandSession",
+		Query:  LandSession_Operation,
+		Variables: &__LandSessionInput{
+			Input: input,
+		},
+	}
+
+	data_ = &LandSessionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by LeaveTerminal.
 const LeaveTerminal_Operation = `
 mutation LeaveTerminal ($sessionId: ID!) {
@@ -16555,6 +18547,8 @@ query ListAttention ($since: DateTime) {
 				failedPrompt {
 					id
 				}
+				worktree
+				... ReviewState
 			}
 			execution {
 				id
@@ -16580,6 +18574,61 @@ query ListAttention ($since: DateTime) {
 			}
 		}
 	}
+}
+fragment ReviewState on Session {
+	base
+	review
+	branchState {
+		branch
+		base
+		head
+		ahead
+		behind
+		conflicts
+		isPushed
+		isMerged
+	}
+	pullRequest {
+		number
+		url
+		state
+		isFollowed
+		stopReason
+		rounds
+		maxRounds
+	}
+	latestLanding {
+		id
+		status
+		landing {
+			... Landing
+		}
+		continues {
+			id
+		}
+		summary
+		error {
+			code
+			message
+		}
+		checks {
+			... Check
+		}
+		completedAt
+	}
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -16742,6 +18791,58 @@ func ListCheckpoints(
 	}
 
 	data_ = &ListCheckpointsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListComments.
+const ListComments_Operation = `
+query ListComments ($sessionId: ID!) {
+	session(id: $sessionId) {
+		comments {
+			... Comment
+		}
+	}
+}
+fragment Comment on Comment {
+	id
+	author {
+		__typename
+		id
+		name
+	}
+	fromRef
+	toRef
+	path
+	side
+	line
+	code
+	body
+	createdAt
+}
+`
+
+func ListComments(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+) (data_ *ListCommentsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListComments",
+		Query:  ListComments_Operation,
+		Variables: &__ListCommentsInput{
+			SessionId: sessionId,
+		},
+	}
+
+	data_ = &ListCommentsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -17160,6 +19261,121 @@ func ListLandedPrompts(
 	return data_, err_
 }
 
+// The query executed by ListLandingFollowUps.
+const ListLandingFollowUps_Operation = `
+query ListLandingFollowUps ($executionId: ID!) {
+	execution(id: $executionId) {
+		followUps {
+			id
+			subtasks(first: 5) {
+				nodes {
+					... AnsweredPrompt
+				}
+			}
+		}
+	}
+}
+fragment AnsweredPrompt on Subtask {
+	... PastPrompt
+	reply
+	log: messages(last: 3, kinds: [LOG]) {
+		nodes {
+			body
+		}
+	}
+	usage {
+		costUsd
+	}
+	ended: execution {
+		duration
+		error {
+			code
+			message
+		}
+	}
+}
+fragment PastPrompt on Subtask {
+	id
+	index
+	prompt
+	timestamp
+	execution {
+		... PromptRun
+	}
+	isDiffFinal
+	noDiffReason
+	diff {
+		additions
+		deletions
+		files(first: 0) {
+			totalCount
+		}
+	}
+}
+fragment PromptRun on Execution {
+	id
+	status
+	result
+	checks {
+		... Check
+	}
+	fixAttempt
+	changedTests
+	continues {
+		landing {
+			mode
+		}
+		subtasks(first: 200) {
+			nodes {
+				index
+			}
+		}
+	}
+	reverts {
+		index
+	}
+	retry {
+		id
+		status
+		result
+	}
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
+}
+`
+
+// The fixes and the further tries that follow a first landing.
+func ListLandingFollowUps(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+) (data_ *ListLandingFollowUpsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListLandingFollowUps",
+		Query:  ListLandingFollowUps_Operation,
+		Variables: &__ListLandingFollowUpsInput{
+			ExecutionId: executionId,
+		},
+	}
+
+	data_ = &ListLandingFollowUpsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListMessages.
 const ListMessages_Operation = `
 query ListMessages ($executionId: ID!, $first: Int!, $after: Cursor) {
@@ -17373,6 +19589,9 @@ fragment PromptRun on Execution {
 	fixAttempt
 	changedTests
 	continues {
+		landing {
+			mode
+		}
 		subtasks(first: 200) {
 			nodes {
 				index
@@ -17647,6 +19866,7 @@ query ListReportPrompts ($since: DateTime!, $first: Int!, $after: Cursor) {
 						id
 						title
 					}
+					... ReviewState
 				}
 				later: execution {
 					followUps {
@@ -17684,6 +19904,48 @@ fragment AnsweredPrompt on Subtask {
 		}
 	}
 }
+fragment ReviewState on Session {
+	base
+	review
+	branchState {
+		branch
+		base
+		head
+		ahead
+		behind
+		conflicts
+		isPushed
+		isMerged
+	}
+	pullRequest {
+		number
+		url
+		state
+		isFollowed
+		stopReason
+		rounds
+		maxRounds
+	}
+	latestLanding {
+		id
+		status
+		landing {
+			... Landing
+		}
+		continues {
+			id
+		}
+		summary
+		error {
+			code
+			message
+		}
+		checks {
+			... Check
+		}
+		completedAt
+	}
+}
 fragment PromptRun on Execution {
 	id
 	status
@@ -17694,6 +19956,9 @@ fragment PromptRun on Execution {
 	fixAttempt
 	changedTests
 	continues {
+		landing {
+			mode
+		}
 		subtasks(first: 200) {
 			nodes {
 				index
@@ -17730,6 +19995,11 @@ fragment PastPrompt on Subtask {
 			totalCount
 		}
 	}
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 fragment Check on Check {
 	name
@@ -17850,6 +20120,7 @@ fragment Session on Session {
 	source
 	isInTerminal
 	importWarnings
+	... ReviewState
 	currentExecution {
 		... Execution
 	}
@@ -17859,6 +20130,48 @@ fragment Session on Session {
 fragment Page on PageInfo {
 	hasNextPage
 	endCursor
+}
+fragment ReviewState on Session {
+	base
+	review
+	branchState {
+		branch
+		base
+		head
+		ahead
+		behind
+		conflicts
+		isPushed
+		isMerged
+	}
+	pullRequest {
+		number
+		url
+		state
+		isFollowed
+		stopReason
+		rounds
+		maxRounds
+	}
+	latestLanding {
+		id
+		status
+		landing {
+			... Landing
+		}
+		continues {
+			id
+		}
+		summary
+		error {
+			code
+			message
+		}
+		checks {
+			... Check
+		}
+		completedAt
+	}
 }
 fragment Execution on Execution {
 	id
@@ -17902,8 +20215,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -17927,11 +20246,10 @@ fragment Execution on Execution {
 	completedAt
 	duration
 }
-fragment Step on Step {
-	orderIndex
-	title
-	status
-	duration
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 fragment Check on Check {
 	name
@@ -17940,6 +20258,12 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
 }
 `
 
@@ -18168,6 +20492,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -18236,8 +20564,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -18274,6 +20608,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 
@@ -18461,11 +20800,54 @@ fragment Session on Session {
 	source
 	isInTerminal
 	importWarnings
+	... ReviewState
 	currentExecution {
 		... Execution
 	}
 	createdAt
 	updatedAt
+}
+fragment ReviewState on Session {
+	base
+	review
+	branchState {
+		branch
+		base
+		head
+		ahead
+		behind
+		conflicts
+		isPushed
+		isMerged
+	}
+	pullRequest {
+		number
+		url
+		state
+		isFollowed
+		stopReason
+		rounds
+		maxRounds
+	}
+	latestLanding {
+		id
+		status
+		landing {
+			... Landing
+		}
+		continues {
+			id
+		}
+		summary
+		error {
+			code
+			message
+		}
+		checks {
+			... Check
+		}
+		completedAt
+	}
 }
 fragment Execution on Execution {
 	id
@@ -18509,8 +20891,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -18534,11 +20922,10 @@ fragment Execution on Execution {
 	completedAt
 	duration
 }
-fragment Step on Step {
-	orderIndex
-	title
-	status
-	duration
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 fragment Check on Check {
 	name
@@ -18547,6 +20934,12 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
 }
 `
 
@@ -18609,6 +21002,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -18673,8 +21070,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -18711,6 +21114,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 
@@ -18863,11 +21271,54 @@ fragment Session on Session {
 	source
 	isInTerminal
 	importWarnings
+	... ReviewState
 	currentExecution {
 		... Execution
 	}
 	createdAt
 	updatedAt
+}
+fragment ReviewState on Session {
+	base
+	review
+	branchState {
+		branch
+		base
+		head
+		ahead
+		behind
+		conflicts
+		isPushed
+		isMerged
+	}
+	pullRequest {
+		number
+		url
+		state
+		isFollowed
+		stopReason
+		rounds
+		maxRounds
+	}
+	latestLanding {
+		id
+		status
+		landing {
+			... Landing
+		}
+		continues {
+			id
+		}
+		summary
+		error {
+			code
+			message
+		}
+		checks {
+			... Check
+		}
+		completedAt
+	}
 }
 fragment Execution on Execution {
 	id
@@ -18911,8 +21362,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -18936,11 +21393,10 @@ fragment Execution on Execution {
 	completedAt
 	duration
 }
-fragment Step on Step {
-	orderIndex
-	title
-	status
-	duration
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 fragment Check on Check {
 	name
@@ -18949,6 +21405,12 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
 }
 `
 
@@ -19525,6 +21987,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -19589,8 +22055,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -19627,6 +22099,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 
@@ -19691,6 +22168,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -19755,8 +22236,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -19793,6 +22280,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 
@@ -19994,6 +22486,44 @@ func RunNextPretask(
 	}
 
 	data_ = &RunNextPretaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by SendComments.
+const SendComments_Operation = `
+mutation SendComments ($sessionId: ID!, $key: String!) {
+	sendComments(sessionId: $sessionId, idempotencyKey: $key) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func SendComments(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	key string,
+) (data_ *SendCommentsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SendComments",
+		Query:  SendComments_Operation,
+		Variables: &__SendCommentsInput{
+			SessionId: sessionId,
+			Key:       key,
+		},
+	}
+
+	data_ = &SendCommentsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -20217,6 +22747,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -20281,8 +22815,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -20319,6 +22859,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 
@@ -20421,6 +22966,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -20485,8 +23034,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -20523,6 +23078,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 
@@ -20631,6 +23191,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -20695,8 +23259,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -20733,6 +23303,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 
@@ -20795,6 +23370,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -20859,8 +23438,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -20897,6 +23482,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 
@@ -21146,6 +23736,10 @@ fragment Task on Task {
 	fixAttempts
 	onCheckFailure
 	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
 	scheduleType
 	schedule {
 		frequency
@@ -21210,8 +23804,14 @@ fragment Execution on Execution {
 	checks {
 		... Check
 	}
+	landing {
+		... Landing
+	}
 	continues {
 		id
+		landing {
+			mode
+		}
 	}
 	reverts {
 		id
@@ -21248,6 +23848,11 @@ fragment Check on Check {
 	wasFailing
 	isFlaky
 	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
 }
 `
 

@@ -48,6 +48,7 @@ var idempotentMutations = map[string]bool{
 	"SendPrompt": true, "StartTask": true, "UpdateInstructions": true, "UpdatePretask": true,
 	"UpdateTask": true, "WithdrawQuestion": true, "ReportChecks": true, "ReportStall": true, "SetDailyCap": true,
 	"ReportBranch": true, "ReportPullRequest": true, "AnswerFileRequest": true,
+	"LandSession": true, "AcceptSession": true, "DiscardSession": true, "AddComment": true, "SendComments": true,
 }
 
 // effect is what a call does to the server.

@@ -15,6 +15,14 @@ func (s TaskStatus) Finished() bool {
 	return s == TaskStatusCompleted || s == TaskStatusFailed || s == TaskStatusStopped || s == TaskStatusTimeout
 }
 
+// IsLandingFix reports whether the execution is a fix for a landing's conflict or failed checks.
+func (e *Execution) IsLandingFix() bool {
+	return e.FixAttempt > 0 && e.Continues != nil && e.Continues.Landing != nil
+}
+
+// IsOpen reports whether a pull request waits to be merged. pr may be nil.
+func (pr *PullRequest) IsOpen() bool { return pr != nil && pr.State == PullRequestStateOpen }
+
 // IsBad reports whether a check failed or could not run.
 func (s CheckStatus) IsBad() bool { return s == CheckStatusFailed || s == CheckStatusError }
 

@@ -18,6 +18,10 @@ var flagsByField = map[string]string{ //nolint:gosec // it has the name of a sec
 	"checks":            "--checks",
 	"fixAttempts":       "--fix-attempts",
 	"unansweredSeconds": "--unanswered, in seconds",
+	"base":              "--base",
+	"squash":            "--squash",
+	"maxRounds":         "--max-rounds",
+	"worktree":          "--worktree",
 	"maxConcurrency":    "--max-concurrency",
 	"endpoint.url":      "--endpoint-url",
 	"endpoint.secret":   "--endpoint-secret",
@@ -33,7 +37,7 @@ var flagsByField = map[string]string{ //nolint:gosec // it has the name of a sec
 // It returns other errors unchanged. timing is the name of the flag that set the schedule, such as "daily", or "".
 func AsFlagError(err error, timing string) error {
 	refusal, ok := errors.AsType[*client.Error](err)
-	if !ok || !client.Is(err, client.InvalidInput, client.LimitExceeded) {
+	if !ok || !client.Is(err, client.InvalidInput, client.LimitExceeded, client.NotFound) {
 		return err
 	}
 	field, _, _ := strings.Cut(refusal.Field, "[") // An error may be about one entry of a list.

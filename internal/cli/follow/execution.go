@@ -20,10 +20,16 @@ func (f *Follower) printStart(ctx context.Context, executionID string) error {
 		return nil
 	}
 	turn, err := lookup.GetTurn(ctx, f.api, executionID)
-	if err != nil || len(turn.Subtasks.Nodes) == 0 {
+	switch {
+	case err != nil:
 		return err
+	case turn.Landing != nil:
+		f.printLandingHeading(turn)
+	case len(turn.Subtasks.Nodes) == 0:
+		return nil
+	default:
+		f.printHeading(turn)
 	}
-	f.printHeading(turn)
 	// A retry has subtasks even before an agent claims it, so check StartedAt.
 	if f.started[executionID] = turn.StartedAt != nil; turn.StartedAt != nil && turn.RetryOf != nil {
 		f.View.Notice(view.AttemptOf(&turn.Execution, turn.Task.MaxAttempts))
@@ -82,7 +88,7 @@ func (f *Follower) printResult(ctx context.Context, executionID string) error {
 	if err != nil {
 		return err
 	}
-	f.ended[executionID] = true
+	f.ended[executionID], f.lastEnded = true, &turn.Execution
 	f.View.Progress(turn.Steps)
 	clear(f.View.Steps)
 	f.View.BlockedHosts(f.Questions.hint, turn.BlockedHosts...)
@@ -90,10 +96,11 @@ func (f *Follower) printResult(ctx context.Context, executionID string) error {
 		return err
 	}
 	if turn.Retry != nil {
+		f.hasHeading[turn.Retry.Id] = true
 		f.View.FailedAttempt(turn)
 		return nil
 	}
-	if !f.hasSeveralPrompts {
+	if !f.hasSeveralPrompts && turn.Landing == nil {
 		f.View.Linef("")
 	}
 	f.View.Result(&turn.Execution)
@@ -110,7 +117,7 @@ func (f *Follower) printResult(ctx context.Context, executionID string) error {
 }
 
 // printSummary prints the state of a finished task's queue and suggests next steps. It fails unless all prompts
-// completed, and the work passed its checks or was unchecked.
+// completed, the work passed its checks or was unchecked, and no landing failed at the end.
 func (f *Follower) printSummary(ctx context.Context, task *client.Task) error {
 	q, err := lookup.ReadQueue(ctx, f.api, task.CurrentExecution.Session.Id)
 	if err != nil {
@@ -124,6 +131,9 @@ func (f *Follower) printSummary(ctx context.Context, task *client.Task) error {
 		f.View.Linef("\n%s %s", f.View.Faint("To read the changes:"), hint("diff", "--each"))
 	} else if changed {
 		f.View.Linef("  %s %s", f.View.Faint("To read the changes:"), hint("diff"))
+	}
+	if q.Session.Worktree || q.Session.LatestLanding != nil {
+		view.LandingSteps(f.View.Printer, q, hint)
 	}
 	notPassed := q.NotPassed()
 	isHeldFor := func(p lookup.Prompt) bool { return q.FailedNote(&p) != "" } // WhyIdle explains that one.

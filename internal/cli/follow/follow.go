@@ -31,8 +31,11 @@ type Follower struct {
 	hint     cmdutil.Hinter
 
 	started, ended    map[string]bool // executions whose start and whose result have been printed, by id
-	hasHeading        map[string]bool // prompts whose heading has been printed, by subtask id
+	hasHeading        map[string]bool // prompts and landings whose heading has been printed, by subtask id and by execution id
 	hasSeveralPrompts bool            // whether the session has several prompts
+
+	lastEnded       *client.Execution // the execution whose result was printed last
+	endsWithLanding bool              // whether to stop when a landing ends, even if the task goes on
 }
 
 // New returns a Follower that prints to p, and retries through any server outage. hint builds the command lines to
@@ -195,7 +198,7 @@ func (f *Follower) handle(ctx context.Context, event client.Event) (*client.Task
 	case *client.EventExecutionClaimed:
 		return nil, f.printStart(ctx, text.Of(e.ExecutionId))
 	case *client.EventExecutionFinished:
-		return nil, f.printResult(ctx, text.Of(e.ExecutionId))
+		return f.executionFinished(ctx, text.Of(e.ExecutionId))
 	case *client.EventCheckUpdated:
 		return nil, f.checkUpdated(ctx, e)
 	case *client.EventExecutionStalled:
@@ -270,26 +273,38 @@ func (f *Follower) explainWait(ctx context.Context, executionID string) (unclaim
 	return current != nil && current.StartedAt == nil
 }
 
-// ToEnd follows a task until it finishes, and fails unless all its prompts complete and pass their checks. With --json, the live view goes to
-// standard error.
+// ToEnd follows a task until it finishes, and fails unless all its prompts complete and pass their checks, and its landing succeeds
+// if it has one. With --json, the live view goes to standard error.
 func ToEnd(cmd *cobra.Command, api *client.Client, task *client.Task, after string) error {
+	f := forCommand(cmd, api, task)
+	finished, err := f.runUntilInterrupted(cmd, task, after)
+	if err != nil {
+		return err
+	}
+	outcome := f.printSummary(cmd.Context(), finished)
+	return cmp.Or(cmdutil.Show(cmd, finished, func(*term.Printer) {}), outcome)
+}
+
+// forCommand returns a Follower that keeps out of the way of a command's JSON, and prints the task's heading.
+func forCommand(cmd *cobra.Command, api *client.Client, task *client.Task) *Follower {
 	p := term.Stdout(cmd)
 	if cmdutil.WantsJSON(cmd) {
 		p = term.Stderr(cmd)
 	}
 	f := New(cmd, api, p, task.Id, cmdutil.HintFunc(cmd))
 	f.View.Heading(task)
+	return f
+}
+
+// runUntilInterrupted is like Run, and says how to stop the task if the user stops following it.
+func (f *Follower) runUntilInterrupted(cmd *cobra.Command, task *client.Task, after string) (*client.Task, error) {
 	finished, err := f.Run(cmd.Context(), after)
 	if err != nil && cmd.Context().Err() != nil {
 		term.Stderr(cmd).Linef("\nThe task goes on. To stop it: %s", f.hint("task stop"))
 		if task.NextRunAt != nil {
 			term.Stderr(cmd).Linef("That turns its schedule off too, unless you add --keep-schedule.")
 		}
-		return cmdutil.ErrReported
+		return nil, cmdutil.ErrReported
 	}
-	if err != nil {
-		return err
-	}
-	outcome := f.printSummary(cmd.Context(), finished)
-	return cmp.Or(cmdutil.Show(cmd, finished, func(*term.Printer) {}), outcome)
+	return finished, err
 }

@@ -38,6 +38,8 @@ type Prompt struct {
 	FixAttempt   int      `json:"fixAttempt"`
 	ChangedTests []string `json:"changedTests"`
 	ExecutionID  *string  `json:"executionId"`
+	// FixesLanding is whether it is a fix for a landing. That has no number, so Continues is nil.
+	FixesLanding bool `json:"fixesLanding"`
 }
 
 // PromptNumber turns the API's index of a subtask into the number that people see.
@@ -66,6 +68,7 @@ func (p *Prompt) setRun(e *client.PromptRun) {
 	if e.Retry != nil { // The retry's status counts, even before an agent has claimed it.
 		p.Status, p.Result = e.Retry.Status, &e.Retry.Result
 	}
+	p.FixesLanding = e.FixAttempt > 0 && e.Continues != nil && e.Continues.Landing != nil
 	if e.Reverts != nil {
 		p.Undoes = new(PromptNumber(e.Reverts.Index))
 	}

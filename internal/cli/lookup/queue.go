@@ -42,7 +42,7 @@ func ReadQueue(ctx context.Context, api *client.Client, sessionID string) (*Queu
 }
 
 // newQueue numbers the prompts. An execution has no subtask until an agent claims it, so it is listed from its pretask
-// or its own prompt meanwhile, to keep the numbers stable.
+// or its own prompt meanwhile, to keep the numbers stable. A landing is no prompt, and gets no number.
 func newQueue(session *client.Queue, past []client.PastPrompt) *Queue {
 	q := &Queue{Session: &session.Session, Prompts: []Prompt{}}
 	var failedID string
@@ -82,7 +82,7 @@ func newQueue(session *client.Queue, past []client.PastPrompt) *Queue {
 			numbers[queued.Execution.Id] = len(q.Prompts)
 		}
 	}
-	if e := session.Latest; e != nil && !e.Status.Finished() && numbers[e.Id] == 0 {
+	if e := session.Latest; e != nil && e.Landing == nil && !e.Status.Finished() && numbers[e.Id] == 0 {
 		p := Prompt{Text: e.Prompt}
 		p.setRun(&e.PromptRun)
 		add(p)

@@ -26,6 +26,9 @@ type ReportedSession struct {
 	Title   string           `json:"title"`
 	Branch  *string          `json:"branch"`
 	Prompts []ReportedPrompt `json:"prompts"`
+	client.ReviewState
+	// LandingFixes are the fixes of its latest landing, oldest first.
+	LandingFixes []PromptDetails `json:"landingFixes"`
 }
 
 // PromptDetails is a prompt with what came of it. Scripts depend on its JSON.
@@ -73,6 +76,10 @@ func ReadReport(ctx context.Context, api *client.Client, since *time.Time) (*Rep
 		s := sessions[node.Session.Id]
 		if s == nil {
 			s = &ReportedSession{ID: node.Session.Id, Title: cmp.Or(text.Of(node.Session.Title), "Untitled"), Branch: node.Session.Branch}
+			s.ReviewState = node.Session.ReviewState
+			if s.LandingFixes, err = landingFixes(ctx, api, s.LatestLanding); err != nil {
+				return nil, err
+			}
 			if task := node.Session.Task; task != nil {
 				s.TaskID, s.Title = &task.Id, task.Title
 				taskOrder[task.Id] = cmp.Or(taskOrder[task.Id], len(taskOrder)+1)

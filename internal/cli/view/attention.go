@@ -30,6 +30,7 @@ var attentionStyles = map[client.AttentionKind]attentionStyle{
 	client.AttentionKindQuestion:     {"?", color.FgYellow, "Question", "questions wait for an answer", "inbox --task ID"},
 	client.AttentionKindChecksFailed: {"✗", color.FgRed, "Checks failed", "prompts fail their checks", "queue retry ID, or skip"},
 	client.AttentionKindQueueHeld:    {"✗", color.FgRed, "Queue held", "queues are held", "queue ID"},
+	client.AttentionKindNotLanded:    {"✗", color.FgRed, "Not landed", "landings failed", "queue ID"},
 	client.AttentionKindNobodyThere:  {"✗", color.FgRed, "Nobody there", "times, nobody is there to do the work", "task show ID"},
 	client.AttentionKindQuota:        {"!", color.FgYellow, "Quota spent", "bots have spent their quota", "bot release ID"},
 	client.AttentionKindDailyCap:     {"!", color.FgYellow, "Daily cap", "bots have reached a daily cap", "cap"},
@@ -37,6 +38,7 @@ var attentionStyles = map[client.AttentionKind]attentionStyle{
 	client.AttentionKindTestsChanged: {"!", color.FgYellow, "Tests edited", "fixes edited or deleted tests", "diff ID"},
 	client.AttentionKindUndone:       {"↩", color.FgYellow, "Undone", "prompts failed their checks and were undone", "queue show ID"},
 	client.AttentionKindRunSkipped:   {"!", color.FgYellow, "Run skipped", "scheduled runs were skipped", "task show ID"},
+	client.AttentionKindReview:       {"✓", color.FgGreen, "Ready for review", "are ready for review", "diff ID, then land, accept or discard"},
 }
 
 // attentionItem is an attention item in words.
@@ -44,6 +46,8 @@ type attentionItem struct {
 	attentionStyle
 	// ref is the argument that names it in its group's command, and detail is what sets it apart from others of its kind.
 	ref, subject, message, detail string
+	// state is a line that goes below the message.
+	state string
 	// steps are pairs of a purpose and a command. The first is the one to show if there is room for only one.
 	steps [][2]string
 }
@@ -77,6 +81,8 @@ func newAttentionItem(a *client.Attention) *attentionItem {
 		}
 	case client.AttentionKindNobodyThere, client.AttentionKindQuota, client.AttentionKindDailyCap:
 		item.setWait(a, session)
+	case client.AttentionKindNotLanded, client.AttentionKindReview:
+		item.setUnlanded(a)
 	case client.AttentionKindSilent:
 		item.steps = [][2]string{{"To watch it", "task follow " + task}, {"To stop it", "task stop " + task}}
 	case client.AttentionKindTestsChanged:
@@ -104,6 +110,28 @@ func (item *attentionItem) setQuestion(a *client.Attention, task string) {
 			item.message += " (" + strings.Join(choices, ", ") + ")"
 		}
 	}
+}
+
+// setUnlanded describes finished work that waits to be landed, accepted or discarded.
+func (item *attentionItem) setUnlanded(a *client.Attention) {
+	s := a.Session
+	if s == nil { // It has just been deleted.
+		item.steps = [][2]string{{"To see what is left", "session list"}}
+		return
+	}
+	hint := cmdutil.HinterFor(s.Id, func(command string) string { return command })
+	if item.ref = s.Id; s.BranchState != nil {
+		item.detail = describeBranch(s.BranchState)
+		item.state = "Its branch is " + item.detail + "."
+	}
+	if a.Kind == client.AttentionKindNotLanded {
+		item.detail, item.steps = a.Message, append([][2]string{{"To see why", hint("queue")}}, notLandedSteps(&s.ReviewState, hint)...)
+		return
+	}
+	if s.PullRequest.IsOpen() {
+		item.detail = fmt.Sprintf("pull request #%d%s", s.PullRequest.Number, map[bool]string{false: ", not followed"}[s.PullRequest.IsFollowed])
+	}
+	item.steps = append([][2]string{{"To read it", hint("diff")}}, reviewSteps(&s.ReviewState, s.Worktree, hint)...)
 }
 
 // setWait describes an item that stands for all of a bot's work that waits for one reason.
@@ -143,7 +171,7 @@ func (item *attentionItem) lines(p *term.Printer, hint func(string) string) []te
 		message = message[:mostMessageLines]
 		message[mostMessageLines-1] += "…"
 	}
-	for _, line := range message {
+	for _, line := range append(message, term.Wrap(item.state, p.Columns()-5)...) {
 		lines = append(lines, p.Faint("  │ ")+p.Paint(line))
 	}
 	for _, step := range item.steps {
@@ -160,8 +188,34 @@ func (item *attentionItem) summary(columns int) string {
 	return term.Fit(item.subject, max(columns/2, columns-2-term.Width(item.detail))) + ": " + item.detail
 }
 
-// Attention prints each item in full, with the commands that deal with it. hint builds the command lines.
-func Attention(p *term.Printer, items []client.Attention, hint func(string) string) {
+// splitReviews separates the work that is ready for review from the items that are problems.
+func splitReviews(items []client.Attention) (problems, reviews []client.Attention) {
+	for _, a := range items {
+		if a.Kind == client.AttentionKindReview {
+			reviews = append(reviews, a)
+		} else {
+			problems = append(problems, a)
+		}
+	}
+	return problems, reviews
+}
+
+// Inbox prints each item in full, with the commands that deal with it. If much work is ready for review, that gets a row each, so
+// that it does not push the problems off the screen. hint builds the command lines.
+func Inbox(p *term.Printer, items []client.Attention, hint func(string) string) {
+	const mostReviewsInFull = 3
+	problems, reviews := splitReviews(items)
+	if len(reviews) <= mostReviewsInFull {
+		attentionInFull(p, items, hint)
+		return
+	}
+	if attentionInFull(p, problems, hint); len(problems) > 0 {
+		p.Linef("")
+	}
+	attentionWithin(p, reviews, len(reviews)+1, hint)
+}
+
+func attentionInFull(p *term.Printer, items []client.Attention, hint func(string) string) {
 	for i, a := range items {
 		if i > 0 {
 			p.Linef("")
@@ -173,8 +227,8 @@ func Attention(p *term.Printer, items []client.Attention, hint func(string) stri
 }
 
 // attentionWithin prints the items in full if they fit in that many lines. Otherwise it groups them by kind, and shares
-// the lines among the groups. Every kind gets at least two.
-func attentionWithin(p *term.Printer, items []client.Attention, room int, hint func(string) string) {
+// the lines among the groups. Every kind gets at least its heading. It returns how many lines it printed.
+func attentionWithin(p *term.Printer, items []client.Attention, room int, hint func(string) string) (used int) {
 	var full []term.Styled
 	var groups [][]*attentionItem
 	for _, kind := range kindsOf(items) {
@@ -191,10 +245,10 @@ func attentionWithin(p *term.Printer, items []client.Attention, room int, hint f
 		for _, line := range full {
 			p.Linef("%s", line)
 		}
-		return
+		return len(full)
 	}
-	rows := slices.Repeat([]int{1}, len(groups))
-	for left, before := room-2*len(groups), -1; left > 0 && left != before; {
+	rows := make([]int, len(groups))
+	for left, before := room-len(groups), -1; left > 0 && left != before; {
 		before = left
 		for i, group := range groups {
 			if left > 0 && rows[i] < len(group) {
@@ -204,7 +258,9 @@ func attentionWithin(p *term.Printer, items []client.Attention, room int, hint f
 	}
 	for i, group := range groups {
 		printAttentionGroup(p, group, rows[i], hint)
+		used += 1 + rows[i]
 	}
+	return used
 }
 
 // kindsOf returns the kinds among the items, the most urgent first, which is the schema's order.
@@ -224,14 +280,21 @@ func printAttentionGroup(p *term.Printer, group []*attentionItem, rows int, hint
 	first := group[0]
 	if len(group) == 1 {
 		p.Linef("%s", first.heading(p, first.summary(p.Columns()-len(first.one)-4)))
-		p.Linef("  %s %s", p.Faint(first.steps[0][0]+":"), hint(first.steps[0][1]))
+		if rows > 0 {
+			p.Linef("  %s %s", p.Faint(first.steps[0][0]+":"), hint(first.steps[0][1]))
+		}
 		return
 	}
 	command, alternative, _ := strings.Cut(first.command, ", ")
 	if alternative != "" {
 		alternative = " (" + alternative + ")"
 	}
-	p.Linef("%s %s%s", p.Paint(fmt.Sprintf("%s %d %s:", first.mark, len(group), first.many), first.colour, color.Bold), hint(command), p.Faint(alternative))
+	heading := p.Paint(fmt.Sprintf("%s %d %s:", first.mark, len(group), first.many), first.colour, color.Bold)
+	if rows == 0 {
+		p.Linef("%s %s", heading, hint("inbox"))
+		return
+	}
+	p.Linef("%s %s%s", heading, hint(command), p.Faint(alternative))
 	shown := group
 	if len(group) > rows {
 		shown = group[:rows-1]

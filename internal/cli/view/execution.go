@@ -211,12 +211,18 @@ func (v *Execution) outcome(e *client.Execution) term.Styled {
 		return v.Paint("■ Stopped", color.FgYellow, color.Bold)
 	case e.Status == client.TaskStatusTimeout:
 		return v.Paint("✗ Timed out", color.FgRed, color.Bold)
+	case e.Landing != nil && e.Status != client.TaskStatusCompleted:
+		return v.Paint("✗ Not landed", color.FgRed, color.Bold)
+	case e.Landing != nil:
+		return v.Paint(map[bool]string{true: "✓ Landed", false: "✓ Pushed"}[e.Landing.Mode == client.LandModeMerge], color.FgGreen, color.Bold)
 	case e.Error != nil && e.Error.Code == lookup.CodeChecksFailed:
 		return v.Paint("✗ Checks failed", color.FgRed, color.Bold)
 	case e.Error != nil && e.Error.Code == lookup.CodeCheckError:
 		return v.Paint("✗ A check could not run", color.FgRed, color.Bold)
 	case e.Status != client.TaskStatusCompleted:
 		return v.Paint("✗ Failed", color.FgRed, color.Bold)
+	case e.IsLandingFix():
+		return v.Paint("✓ Completed, and the landing runs its checks", color.Bold)
 	case e.Reverts != nil && e.Continues != nil:
 		return v.Paint("↩ Undone", color.FgYellow, color.Bold)
 	case e.Reverts != nil:

@@ -71,6 +71,9 @@ func newPromptRow(p *term.Printer, pr *lookup.Prompt) promptRow {
 	} else if pr.Status != client.TaskStatusCompleted {
 		row.notes = []term.Styled{p.Faint(StatusText(pr.Status))}
 	}
+	if pr.FixesLanding && pr.HasResult(client.PromptResultUnchecked) { // The landing that follows it runs the checks.
+		row.notes = []term.Styled{p.Faint("for a landing")}
+	}
 	const roomForReason = 120 // On a narrower screen, "errand diff" gives the reason.
 	if pr.Status.Finished() && pr.Stat == nil && p.Columns() < roomForReason {
 		row.notes = append(row.notes, p.Faint("no diff"))

@@ -48,6 +48,7 @@ func Session(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 		p.Linef("%s %s", p.Paint("Import warning:", color.FgYellow), warning)
 	}
 	WhyIdle(p, q, hint)
+	Landing(p, q, hint)
 }
 
 // UpcomingPrompts prints the prompts that are running or waiting, and why the queue is idle if it is.

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,16 +21,22 @@ const replyLines = 4
 // Report prints what needs a person, within a screen of that many rows, and then the totals and each prompt. hint builds
 // the command lines.
 func Report(p *term.Printer, r *lookup.Report, screenRows int, hint func(string) string) {
-	switch {
-	case len(r.Attention) == 0 && r.Totals.AlreadyFailing > 0:
+	const otherLines = 2 // the first heading, and the pager's prompt
+	problems, reviews := splitReviews(r.Attention)
+	switch room := screenRows - otherLines; {
+	case len(problems) == 0 && r.Totals.AlreadyFailing > 0:
 		warning := "Nothing waits for you, but " + term.Plural(r.Totals.AlreadyFailing, "prompt") + " left a check failing, as it was before."
 		p.Linef("%s", p.Paint(warning, color.FgYellow, color.Bold))
+		attentionWithin(p, reviews, room, hint)
 	case len(r.Attention) == 0:
 		p.Linef("%s", p.Paint("Nothing needs you.", color.FgGreen, color.Bold))
-	default:
-		const otherLines = 2 // this heading, and the pager's prompt
-		p.Linef("%s", p.Bold("Needs you ("+strconv.Itoa(len(r.Attention))+")"))
-		attentionWithin(p, r.Attention, screenRows-otherLines, hint)
+	case len(problems) == 0:
+		p.Linef("%s", p.Bold("Ready for review ("+strconv.Itoa(len(reviews))+")"))
+		attentionWithin(p, reviews, room, hint)
+	default: // Work to review is good news, so it gets one line and whatever the problems leave.
+		p.Linef("%s", p.Bold("Needs you ("+strconv.Itoa(len(problems))+")"))
+		used := attentionWithin(p, problems, room-min(len(reviews), 1), hint)
+		attentionWithin(p, reviews, room-used, hint)
 	}
 	p.Linef("\n%s", p.Bold("Since "+term.LocalTime(r.Since)))
 	for _, line := range term.Wrap(describeResults(&r.Totals)+"\n"+describeSpending(&r.Totals), p.Columns()) {
@@ -93,6 +100,13 @@ func reportSession(p *term.Printer, s *lookup.ReportedSession, hint func(string)
 		}
 		lastChecked[w.LastChecked().Number] = true
 	}
+	for _, fix := range s.LandingFixes {
+		at := slices.IndexFunc(rows, func(row promptRow) bool { return !row.isFollowUp && row.number > fix.Number })
+		if at < 0 {
+			at = len(rows)
+		}
+		rows, details = slices.Insert(rows, at, newPromptRow(p, &fix.Prompt)), slices.Insert(details, at, &fix)
+	}
 	layout := layoutOf(p, rows)
 	for i, row := range rows {
 		d, indent := details[i], strings.Repeat(" ", layout.digits+4)
@@ -112,6 +126,10 @@ func reportSession(p *term.Printer, s *lookup.ReportedSession, hint func(string)
 				printOutputEnd(p, indent, output)
 			}
 		}
+	}
+	if s.BranchState != nil || s.PullRequest != nil || s.LatestLanding != nil {
+		// The report's first part says which work is ready for review.
+		printReviewState(p, &s.ReviewState, true)
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package diffs has the commands about what prompts changed: diff, undo and prompts.
+// Package diffs has the commands about what prompts changed: diff, review, undo and prompts.
 package diffs
 
 import (
@@ -23,19 +23,23 @@ func NewDiff() *cobra.Command {
 		Short: "Show what a session or one prompt changed",
 		Long: `Shows what the prompt with NUMBER changed, or without one what the whole session did.
 On a terminal it is coloured. In a pipe it is the exact patch, for "git apply", and notes go to standard error.
+With --blame or --context it is always drawn for reading, with line numbers.
 SESSION is the id of a session or of its task (default: your latest session in this folder's project).
 Each PATH is a file or a folder: from the project's root, absolute, or only its last parts, such as its name.`,
-		Example: "  errand diff --each\n  errand diff 3 src/\n  errand diff --stat --exclude '*.lock'\n  errand diff 3 | git apply",
+		Example: "  errand diff --each\n  errand diff 3 src/\n  errand diff --stat --exclude '*.lock'\n  errand diff --blame --context 10\n  errand diff 3 | git apply",
 	}
 	flags := cmd.Flags()
 	each := flags.Bool("each", false, "show each prompt in turn, or with NUMBER each of that prompt's checkpoints")
 	checkpoint := cmdutil.NumberFlag(cmd, "checkpoint", 0, "show the step that ends at the checkpoint with this `number`")
 	stat := flags.Bool("stat", false, "show only the files, with their numbers of lines")
+	blame := flags.Bool("blame", false, "start each changed line of the full diff with the number of the prompt that changed it")
+	contextLines := cmdutil.NumberFlag(cmd, "context", patchContext, "show this `number` of unchanged lines around each change; more than 3 need the session's runner")
 	excludes := flags.StringArray("exclude", nil, "leave out the paths that match this gitignore `pattern`; repeatable")
 	colour := flags.String("color", "auto", "`when` to colour: auto, always or never")
 	cmdutil.CompleteEnum(cmd, "color", colourings)
 	return lookup.WithSession(cmd, 0, -1, func(ctx context.Context, s *lookup.Selection, args []string) (err error) {
-		r := &report{Selection: s, stat: *stat, each: *each}
+		r := &report{Selection: s, stat: *stat, each: *each, blame: *blame, contextLines: *contextLines}
+		r.isAnnotated = *blame || flags.Changed("context")
 		if r.out, err = diffPrinter(s.Cmd, *colour); err != nil {
 			return err
 		}
@@ -47,6 +51,9 @@ Each PATH is a file or a folder: from the project's root, absolute, or only its 
 				return err
 			}
 			args = args[1:]
+		}
+		if err := r.checkAnnotations(one != nil); err != nil {
+			return err
 		}
 		var parts []change
 		switch {
@@ -103,6 +110,8 @@ type change struct {
 	IsDiffFinal  bool         `json:"isDiffFinal"`
 	NoDiffReason *string      `json:"noDiffReason"`
 	Diff         *lookup.Diff `json:"diff"`
+	// Blame is null without --blame.
+	Blame []lookup.BlameRange `json:"blame"`
 
 	nodeID string // the id of the session, subtask or checkpoint
 	name   string // such as "prompt 2"

@@ -24,6 +24,9 @@ type report struct {
 	excludes   []string
 	byPath     bool
 	printed    int
+	// isAnnotated is whether blame or contextLines was asked for.
+	isAnnotated, blame bool
+	contextLines       int
 }
 
 // PrintEach prints to out what each of the session's prompts changed, as "errand diff --each" does.
@@ -44,7 +47,7 @@ func diffPrinter(cmd *cobra.Command, when string) (*term.Printer, error) {
 
 // wantsRawPatch reports whether the output goes to a program, which needs the patch's exact bytes.
 func (r *report) wantsRawPatch() bool {
-	return !r.stat && !r.out.Colours && !term.IsTerminal(r.out.Out)
+	return !r.stat && !r.isAnnotated && !r.out.Colours && !term.IsTerminal(r.out.Out)
 }
 
 // print prints the changes. It fails if a single change was requested and has no diff, so that a pipeline does not
@@ -57,6 +60,11 @@ func (r *report) print(ctx context.Context, parts []change) (err error) {
 		}
 		if c.Diff != nil {
 			c.NoDiffReason = nil
+		}
+		if c.Diff != nil && r.blame {
+			if c.Blame, err = lookup.ReadBlame(ctx, r.API, c.SessionID, c.Diff.Files); err != nil {
+				return err
+			}
 		}
 		if idle := c.Diff != nil && len(c.Diff.Files) == 0; idle && r.each && (r.byPath || c.Checkpoint != nil) {
 			continue
@@ -96,6 +104,10 @@ func (r *report) printOne(ctx context.Context, c *change) error {
 		r.out.Linef("%s", r.out.Faint(term.Capitalize(r.noChangesText())))
 	case r.stat:
 		view.FileStats(r.out, c.Diff)
+	case r.isAnnotated:
+		if err := r.annotated(ctx, c); err != nil {
+			return err
+		}
 	default:
 		if err := r.patch(ctx, c.Diff); err != nil {
 			return err

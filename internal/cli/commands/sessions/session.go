@@ -59,7 +59,7 @@ func newSessionList() *cobra.Command {
 		return cmdutil.Show(cmd, sessions, func(p *term.Printer) {
 			rows, notes := [][]string{{"ID", "STATUS", "SOURCE", "PROJECT", "CREATED", "TITLE"}}, map[int][]string{}
 			for _, s := range sessions {
-				notes[len(rows)] = []string{view.WaitNote(s.CurrentExecution, cmdutil.HinterFor(s.Id, cmdutil.HintFunc(cmd)))}
+				notes[len(rows)] = []string{view.WaitNote(s.CurrentExecution, cmdutil.HinterFor(s.Id, cmdutil.HintFunc(cmd))), view.LandingNote(&s)}
 				rows = append(rows, []string{s.Id, sessionStatus(&s), view.SourceName(s.Source), text.Of(s.Project), term.RelativeTime(&s.CreatedAt, ""), lookup.SessionTitle(&s)})
 			}
 			p.TableWithNotes(rows, notes)

@@ -14,7 +14,8 @@ import (
 type taskFlags struct {
 	bot, project string
 	then         []string
-	worktree     bool
+	// baseNote says which base a scheduled task was given.
+	baseNote string
 }
 
 func addTaskFlags(cmd *cobra.Command) *taskFlags {
@@ -23,7 +24,7 @@ func addTaskFlags(cmd *cobra.Command) *taskFlags {
 	cmd.Flags().StringVar(&f.project, "project", "", "the name of the project to work in (default: the runner's only one)")
 	addTaskLimits(cmd, true)
 	cmd.Flags().StringArrayVar(&f.then, "then", nil, "a `prompt` to queue after the first; repeatable")
-	cmd.Flags().BoolVar(&f.worktree, "worktree", false, cmdutil.WorktreeUsage)
+	addLandingFlags(cmd, true)
 	return f
 }
 
@@ -33,13 +34,21 @@ func (f *taskFlags) create(cmd *cobra.Command, api *client.Client, input client.
 	if err != nil {
 		return nil, err
 	}
+	landing, err := landingFromFlags(cmd, api)
+	if err != nil {
+		return nil, err
+	}
 	if input.BotId, err = lookup.FindBot(cmd.Context(), api, f.bot); err != nil {
 		return nil, err
 	}
-	input.Project, input.Worktree, input.IdempotencyKey = text.OrNil(f.project), f.worktree, client.NewKey()
+	input.Project, input.Worktree, input.IdempotencyKey = text.OrNil(f.project), landing.worktree, client.NewKey()
 	input.TimeoutSeconds, input.MaxAttempts, input.TokenBudget = limits.timeoutSeconds, limits.maxAttempts, limits.tokenBudget
 	input.MaxCostUsd, input.UnansweredSeconds = limits.maxCostUSD, limits.unansweredSeconds
 	input.Checks, input.FixAttempts, input.OnCheckFailure = limits.checks, limits.fixAttempts, limits.onFail
+	input.Base, input.Land, input.Squash, input.MaxRounds = landing.base, landing.land, landing.squash, landing.maxRounds
+	if f.baseNote, err = fixScheduledBase(cmd, api, &input); err != nil {
+		return nil, err
+	}
 	reply, err := client.CreateTask(cmd.Context(), api, input)
 	return &reply.Result.Task, cmdutil.AsFlagError(err, timingFlag(cmd))
 }
@@ -77,6 +86,9 @@ func newTaskCreate() *cobra.Command {
 		})
 		if err != nil {
 			return err
+		}
+		if flags.baseNote != "" {
+			term.Stderr(cmd).Linef("%s", flags.baseNote)
 		}
 		return cmdutil.Show(cmd, task, func(p *term.Printer) {
 			p.Linef("%s", task.Id)

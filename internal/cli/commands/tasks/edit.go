@@ -20,8 +20,8 @@ func newTaskEdit() *cobra.Command {
 		Use:   "edit TASK",
 		Short: "Change a task",
 		Long: `Changes what its flags name, and keeps the rest. An empty --description, --project or --then clears it.
-"none" removes --token-budget, --max-cost and --unanswered, and "--checks all" runs all of the project's checks again.
-The schedule, --max-attempts, --fix-attempts and --on-fail apply at once, --unanswered from the next question,
+"none" removes --base, --land, --token-budget, --max-cost and --unanswered, and "--checks all" runs all of the project's checks again.
+The schedule, --max-attempts, --fix-attempts, --on-fail, --land and --squash apply at once, --unanswered from the next question,
 --timeout, --token-budget, --max-cost and --checks from the next execution, and the rest from the next start.
 A new time turns a schedule on; --timezone, --overlap and --missed alone leave it on or off.`,
 		Args: cmdutil.ArgCount(1, 1),
@@ -34,7 +34,7 @@ A new time turns a schedule on; --timezone, --overlap and --missed alone leave i
 	flags.String("project", "", "the name of the project to work in")
 	addTaskLimits(cmd, false)
 	flags.StringArray("then", nil, "a `prompt` to queue after the first, in place of those that it had; repeatable")
-	flags.Bool("worktree", false, cmdutil.WorktreeUsage+"; --worktree=false turns it off")
+	addLandingFlags(cmd, false)
 	addScheduleFlags(cmd)
 	flags.Lookup("timezone").Usage = "the IANA `zone` of these times (default: the schedule's own, or else this machine's)"
 	flags.Bool("no-schedule", false, "take its schedule away")
@@ -129,9 +129,11 @@ func taskChanges(cmd *cobra.Command, api *client.Client) (changes client.TaskCha
 		return nil, err
 	}
 	limits.addTo(cmd, changes)
-	if worktree, _ := flags.GetBool("worktree"); flags.Changed("worktree") {
-		changes["worktree"] = worktree
+	landing, err := landingFromFlags(cmd, api)
+	if err != nil {
+		return nil, err
 	}
+	landing.addTo(cmd, changes)
 	if then := flags.Lookup("then"); then.Changed {
 		typed := slices.DeleteFunc(then.Value.(pflag.SliceValue).GetSlice(), func(s string) bool { return s == "" })
 		queued, err := cmdutil.ReadPrompts(cmd, typed...)
@@ -144,6 +146,21 @@ func taskChanges(cmd *cobra.Command, api *client.Client) (changes client.TaskCha
 		changes["botId"], err = lookup.FindBot(cmd.Context(), api, cmdutil.FlagValue(cmd, "bot"))
 	}
 	return changes, err
+}
+
+// flagField is a flag with the API's field that it sets, and its value.
+type flagField struct {
+	flag, field string
+	value       any
+}
+
+// addChanged puts the fields whose flags are set into an edit's changes.
+func addChanged(cmd *cobra.Command, changes client.TaskChanges, fields []flagField) {
+	for _, f := range fields {
+		if cmd.Flags().Changed(f.flag) {
+			changes[f.field] = f.value
+		}
+	}
 }
 
 func setInstructions(ctx context.Context, api *client.Client, taskID, content string) error {

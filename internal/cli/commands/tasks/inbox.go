@@ -54,7 +54,7 @@ func newInboxList(use, short string) *cobra.Command {
 			if len(others) > 0 {
 				p.Linef("")
 				p.Width, _ = p.Size(defaultColumns, 0)
-				view.Attention(p, others, cmdutil.HintFunc(cmd))
+				view.Inbox(p, others, cmdutil.HintFunc(cmd))
 			}
 		})
 	})

@@ -74,10 +74,7 @@ func limitsFromFlags(cmd *cobra.Command) (limits taskLimits, err error) {
 
 // addTo puts the limits whose flags are set into an edit's changes.
 func (l *taskLimits) addTo(cmd *cobra.Command, changes client.TaskChanges) {
-	for _, limit := range []struct {
-		flag, field string
-		value       any
-	}{
+	addChanged(cmd, changes, []flagField{
 		{"timeout", "timeoutSeconds", l.timeoutSeconds},
 		{"max-attempts", "maxAttempts", l.maxAttempts},
 		{"token-budget", "tokenBudget", l.tokenBudget},
@@ -86,11 +83,7 @@ func (l *taskLimits) addTo(cmd *cobra.Command, changes client.TaskChanges) {
 		{"fix-attempts", "fixAttempts", l.fixAttempts},
 		{"on-fail", "onCheckFailure", l.onFail},
 		{"unanswered", "unansweredSeconds", l.unansweredSeconds},
-	} {
-		if cmd.Flags().Changed(limit.flag) {
-			changes[limit.field] = limit.value
-		}
-	}
+	})
 }
 
 // checksFromFlag returns the names in --checks: nil for all, and an empty list for none.
@@ -142,7 +135,7 @@ func limitRows(task *client.Task) [][]string {
 	}
 	if task.MaxCostUsd != nil {
 		cost = term.FormatDollars(*task.MaxCostUsd) + " for each session"
-		if e := task.CurrentExecution; e != nil && e.Status.Finished() && e.Usage.CostUsd == nil && e.Reverts == nil && !e.IsChecksOnly {
+		if e := task.CurrentExecution; e != nil && e.Status.Finished() && e.Usage.CostUsd == nil && e.Reverts == nil && e.Landing == nil && !e.IsChecksOnly {
 			cost += ", but the agent reported no cost to count"
 		}
 	}

@@ -101,6 +101,9 @@ func (s *logSource) show(cmd *cobra.Command, api *client.Client) error {
 	v.Summary(&turn.Execution)
 	v.Checks(s.executionID, turn.Checks, outputs)
 	v.ChangedTests(turn.ChangedTests)
+	if turn.Landing != nil && turn.Error != nil {
+		v.Block("", turn.Error.Message)
+	}
 	if len(turn.Subtasks.Nodes) > 0 && turn.Continues != nil {
 		if p := lookup.NewPrompt(&turn.Subtasks.Nodes[0]); p.Continues != nil {
 			command := fmt.Sprintf("task log %s %d", turn.Session.Id, *p.Continues)

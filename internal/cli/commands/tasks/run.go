@@ -21,11 +21,12 @@ func NewRun() *cobra.Command {
 Each --then is queued in the same conversation, and runs once the prompt before it has completed.
 It follows through retries and waits, and says why it waits and until when.
 A failed check goes back to the agent as a fix, and it follows that too.
-The exit code is 0 only if they all complete, and the work passes its checks or has none.
+The exit code is 0 only if they all complete, the work passes its checks or has none, and no landing fails.
 Ctrl-C stops following, and the task goes on.
 With - as PROMPT, it reads standard input.`,
 		Example: `  errand run "Fix the flaky login test" --project web
-  errand run "Add a rate limiter" --then "Test it" --then "Document it" --worktree --detach`,
+  errand run "Add a rate limiter" --then "Test it" --then "Document it" --worktree --detach
+  errand run "Upgrade the linter" --base origin/main --land pr`,
 		Args: cmdutil.ArgCount(1, 1),
 	}
 	title := cmd.Flags().String("title", "", "the task's title (default: the prompt's first line)")

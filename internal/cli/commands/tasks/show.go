@@ -95,7 +95,7 @@ func (d *taskDetails) print(p *term.Printer, commandLine func(string) string) {
 		{"Project", text.Of(task.Project)},
 		{"Worktree", map[bool]string{true: "one for each session"}[task.Worktree]},
 		{"Sandbox", view.DescribeSandbox(task.CurrentExecution)},
-	}, limitRows(task), [][]string{
+	}, landingRows(task), limitRows(task), [][]string{
 		{"Created", term.RelativeTime(&task.CreatedAt, "") + " by " + task.Creator.Name},
 		{"You can", strings.Join(actions, ", ")},
 	}), func(row []string) bool { return row[1] == "" }))
@@ -135,4 +135,5 @@ func (d *taskDetails) print(p *term.Printer, commandLine func(string) string) {
 	if execution.WaitingFor == nil { // Otherwise the "Waiting for" row has already explained it.
 		view.WhyIdle(p, d.Queue, hint)
 	}
+	view.Landing(p, d.Queue, hint)
 }

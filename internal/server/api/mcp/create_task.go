@@ -36,6 +36,11 @@ type createTaskInput struct {
 	OnCheckFailure    engine.CheckFailureAction `json:"onCheckFailure,omitempty" jsonschema:"When the fixes are used up: HOLD the queue (the default), or UNDO the prompt and go on."`
 	MaxCostUSD        *float64                  `json:"maxCostUsd,omitempty" jsonschema:"The cost after which a person is asked whether to go on."`
 	UnansweredSeconds *int                      `json:"unansweredSeconds,omitempty" jsonschema:"How long a question waits before it is declined. By default for good."`
+
+	Base      string          `json:"base,omitempty" jsonschema:"What it starts from and lands on: a branch, a remote's branch such as origin/main, or a task's id. It turns worktree on."`
+	Land      engine.LandMode `json:"land,omitempty" jsonschema:"How it lands by itself once its prompts are done and its checks pass, as in land_task. Only if your person asked for it. MERGE turns worktree on."`
+	Squash    bool            `json:"squash,omitempty" jsonschema:"Whether MERGE makes one commit."`
+	MaxRounds *int            `json:"maxRounds,omitempty" jsonschema:"How often the bot works on a pull request's feedback. By default 5."`
 }
 
 func (c *call) createTask(ctx context.Context, in createTaskInput) (*taskView, error) {
@@ -44,6 +49,8 @@ func (c *call) createTask(ctx context.Context, in createTaskInput) (*taskView, e
 	settings.TimeoutSeconds = *cmp.Or(in.TimeoutSeconds, &settings.TimeoutSeconds)
 	settings.FixAttempts = *cmp.Or(in.FixAttempts, &settings.FixAttempts)
 	settings.OnCheckFailure = cmp.Or(in.OnCheckFailure, settings.OnCheckFailure)
+	settings.Base, settings.Land, settings.Squash = in.Base, in.Land, in.Squash
+	settings.MaxRounds = *cmp.Or(in.MaxRounds, &settings.MaxRounds)
 	t, err := c.Tasks.Create(ctx, engine.NewTask{
 		Settings: settings, Instructions: in.Instructions, InitialPretasks: in.Prompts, Checks: in.Checks,
 		TokenBudget: in.TokenBudget, MaxCostUSD: in.MaxCostUSD, UnansweredSeconds: in.UnansweredSeconds,

@@ -27,7 +27,7 @@ var followTaskTool = newTool("follow_task", "Follow a task", reads,
 var milestones = []eventlog.Type{
 	engine.TaskStatusChanged, engine.TaskDeleted, engine.ExecutionClaimed, engine.ExecutionFinished, engine.StepUpdated, engine.DeliverableAdded,
 	engine.InterventionRequested, engine.InterventionResolved, engine.InterventionExpired, engine.PretaskStarted, engine.HostBlocked,
-	engine.ChecksFailed, engine.ExecutionStalled, engine.QueueHeld, engine.BotHeld,
+	engine.ChecksFailed, engine.ExecutionStalled, engine.QueueHeld, engine.BotHeld, engine.PullRequestUpdated, engine.ReviewClosed,
 }
 
 type followTaskInput struct {
@@ -94,6 +94,7 @@ func (c *call) followTask(ctx context.Context, in followTaskInput) (*followResul
 }
 
 // promptsOf summarizes the prompts that executions worked on, each once. For a fix, that is the prompt which it continues.
+// A landing has none, so its fix stands for itself.
 func (c *call) promptsOf(ctx context.Context, executionIDs []id.ID) ([]summary.Prompt, error) {
 	if len(executionIDs) == 0 {
 		return nil, nil
@@ -104,8 +105,10 @@ func (c *call) promptsOf(ctx context.Context, executionIDs []id.ID) ([]summary.P
 	}
 	var promptIDs, subtaskIDs []id.ID
 	for _, executionID := range executionIDs {
-		if e := executions[executionID]; e != nil {
+		if e := executions[executionID]; e != nil && e.Landing == nil {
 			promptIDs = append(promptIDs, cmp.Or(e.CheckedID, e.ID))
+		} else if e != nil && !e.IsLanding() {
+			promptIDs = append(promptIDs, e.ID)
 		}
 	}
 	if executions, err = c.Tasks.Executions(ctx, promptIDs); err != nil {
@@ -130,6 +133,9 @@ var afterFailedChecks = map[engine.CheckFailureAction]string{
 	engine.ThenHold: "the queue is held until retry_prompt or skip_prompt",
 }
 
+// fixableLandingCodes are the failures of a landing that go to the bot while it has fix attempts left.
+var fixableLandingCodes = []string{"LANDING_CONFLICT", "LANDING_CHECKS_FAILED"}
+
 // describe summarizes an event's facts in one line.
 func describe(facts engine.Facts) string {
 	parts := mapped(facts.Steps, func(s *engine.Step) string { return fmt.Sprintf("step %d is %s: %s", s.OrderIndex, s.Status, s.Title) })
@@ -137,11 +143,15 @@ func describe(facts engine.Facts) string {
 		// Such an execution is FAILED even when a fix follows, and a model would take that word for the end.
 		return facts.Error.Message + "; " + cmp.Or(afterFailedChecks[facts.Next], "the ChecksFailed event says what follows")
 	}
+	if e := facts.Error; e != nil && facts.Status != "" && slices.Contains(fixableLandingCodes, e.Code) {
+		return "not landed; if task.status is IN_PROGRESS, the bot has a fix prompt, so keep following; " + e.Message
+	}
 	if !facts.Until.IsZero() {
 		parts = append(parts, "until "+facts.Until.UTC().Format(time.RFC3339))
 	}
 	for _, fact := range []string{
 		string(facts.Status), string(facts.InterventionID), string(facts.DeliverableID), facts.Content, facts.Host, string(facts.HoldReason), facts.Description,
+		string(facts.Review),
 	} {
 		if fact != "" {
 			parts = append(parts, fact)

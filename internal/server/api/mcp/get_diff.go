@@ -19,7 +19,7 @@ var getDiffTool = newTool("get_diff", "Read a diff", reads,
 	(*call).getDiff)
 
 type getDiffInput struct {
-	onTask
+	onSession
 	PromptIndex *int          `json:"promptIndex,omitempty" jsonschema:"Only what this prompt changed. get_task lists them, from 0."`
 	Path        string        `json:"path,omitempty" jsonschema:"Only this file or folder: its path from the project's root, the end of that path, or an absolute path."`
 	Excludes    []string      `json:"excludes,omitempty" jsonschema:"Files to leave out, as gitignore patterns such as *.lock."`
@@ -75,7 +75,7 @@ func (c *call) getDiff(ctx context.Context, in getDiffInput) (*diffView, error) 
 
 // findDiff returns the diff that was asked for, or why there is none.
 func (c *call) findDiff(ctx context.Context, in getDiffInput) (diffID id.ID, reason string, err error) {
-	session, err := c.sessionOf(ctx, in.TaskID)
+	session, err := c.findSession(ctx, in.onSession)
 	if err != nil {
 		return "", "", err
 	}

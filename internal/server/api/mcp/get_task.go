@@ -12,23 +12,31 @@ import (
 
 var getTaskTool = newTool("get_task", "Get a task", reads,
 	`Returns where a task stands: its latest execution's steps, pending questions and summary or error, its delivered files, `+
-		`each prompt's result, checks and reply, and the queue. To wait for a change, pass the cursor to follow_task.`,
+		`each prompt's result, checks and reply, the queue, and its branch, pull request and latest landing. To wait for a change, pass the cursor to follow_task.`,
 	(*call).getTask)
 
 type onTask struct {
 	TaskID id.ID `json:"taskId"`
 }
 
+// onSession names one of a task's sessions.
+type onSession struct {
+	onTask
+	SessionID id.ID `json:"sessionId,omitempty" jsonschema:"An earlier session of the task, from get_report. By default its latest."`
+}
+
 type taskState struct {
 	Task      taskView       `json:"task"`
 	Execution *executionView `json:"execution,omitempty" jsonschema:"The latest. Absent if the task has never started."`
+	Work      *workView      `json:"work,omitempty" jsonschema:"What has become of the latest session's changes. Absent if it has none."`
 }
 
 type executionView struct {
 	ID               id.ID            `json:"id"`
 	Status           engine.Status    `json:"status"`
 	Attempt          int              `json:"attempt"`
-	FollowUp         summary.FollowUp `json:"followUp,omitempty" jsonschema:"FIX, RECHECK or UNDO, if it continues a prompt whose checks did not pass."`
+	FollowUp         summary.FollowUp `json:"followUp,omitempty" jsonschema:"FIX, RECHECK or UNDO, if it continues a prompt whose checks did not pass. LANDING_FIX if a landing failed."`
+	Landing          engine.LandMode  `json:"landing,omitempty" jsonschema:"MERGE, PUSH or PR, if it is a landing, which has no prompt."`
 	FixAttempt       int              `json:"fixAttempt,omitempty"`
 	IsClaimed        bool             `json:"isClaimed" jsonschema:"False until an agent has taken it."`
 	WaitingFor       string           `json:"waitingFor,omitempty" jsonschema:"Why no agent has."`
@@ -73,6 +81,18 @@ func (c *call) sessionOf(ctx context.Context, taskID id.ID) (*engine.Session, er
 	return session, nil
 }
 
+// findSession returns the session that a call names, or else its task's latest.
+func (c *call) findSession(ctx context.Context, in onSession) (*engine.Session, error) {
+	if in.SessionID == "" {
+		return c.sessionOf(ctx, in.TaskID)
+	}
+	session, err := loadOne(ctx, in.SessionID, c.Tasks.Sessions)
+	if session == nil || session.TaskID != in.TaskID {
+		return nil, fault.First(err, fault.New(fault.CodeNotFound, "sessionId", "is not a session of this task; leave it out for the latest"))
+	}
+	return session, nil
+}
+
 func (c *call) stateOf(ctx context.Context, t *engine.Task, run *engine.Execution) (state taskState, err error) {
 	if state.Task = viewTask(t); run == nil {
 		return state, nil
@@ -83,6 +103,16 @@ func (c *call) stateOf(ctx context.Context, t *engine.Task, run *engine.Executio
 	}
 	if run.Error != nil {
 		state.Execution.Error = cut(run.Error.Code+": "+run.Error.Message, shortText)
+	}
+	if run.IsLanding() {
+		state.Execution.Landing = run.Landing.Mode
+	}
+	session, err := loadOne(ctx, run.SessionID, c.Tasks.Sessions)
+	if session != nil {
+		state.Work, err = c.workOf(ctx, session)
+	}
+	if err != nil {
+		return state, err
 	}
 	waits, waitsErr := c.Tasks.Waits(ctx, []*engine.Execution{run})
 	if wait := waits[run.ID]; wait != nil {

@@ -20,6 +20,8 @@ var scalars = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[engine.CheckStatus](): enum(
 		engine.CheckPending, engine.CheckRunning, engine.CheckPassed, engine.CheckFailed, engine.CheckError, engine.CheckSkipped),
 	reflect.TypeFor[engine.CheckFailureAction](): enum(engine.ThenHold, engine.ThenUndo),
+	reflect.TypeFor[engine.LandMode]():           enum(engine.LandByMerge, engine.LandByPush, engine.LandByPullRequest),
+	reflect.TypeFor[engine.DiffSide]():           enum(engine.OldSide, engine.NewSide),
 	reflect.TypeFor[encoding]():                  enum(plain, base64Encoded),
 }
 

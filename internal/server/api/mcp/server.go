@@ -33,8 +33,10 @@ var (
 
 var (
 	viewerTools = []tool{listBotsTool, listTasksTool, getTaskTool, followTaskTool, getDiffTool, getReportTool}
-	memberTools = slices.Concat(viewerTools, []tool{createTaskTool, queuePromptTool, retryPromptTool, skipPromptTool})
-	adminTools  = slices.Concat(memberTools, []tool{setDailyCapTool})
+	memberTools = slices.Concat(viewerTools, []tool{
+		createTaskTool, queuePromptTool, retryPromptTool, skipPromptTool, reviewTaskTool, landTaskTool, acceptTaskTool, discardTaskTool,
+	})
+	adminTools = slices.Concat(memberTools, []tool{setDailyCapTool})
 )
 
 func serverFor(r *http.Request) *sdk.Server {

@@ -28,6 +28,8 @@ const (
 	reads effect = iota
 	changesOnce
 	changesEachTime
+	// reachesOutside is changesEachTime for a tool that also changes a repository or a forge.
+	reachesOutside
 )
 
 // newTool turns a method into a tool. The schemas are derived from its argument and result types.
@@ -36,7 +38,8 @@ func newTool[In, Out any](name, title string, does effect, description string, r
 		sdk.AddTool(server, &sdk.Tool{
 			Name: name, Title: title, Description: description, InputSchema: schemaOf[In](), OutputSchema: openSchemaOf[Out](),
 			Annotations: &sdk.ToolAnnotations{
-				ReadOnlyHint: does == reads, IdempotentHint: does != changesEachTime, DestructiveHint: new(false), OpenWorldHint: new(false),
+				ReadOnlyHint: does == reads, IdempotentHint: does == reads || does == changesOnce,
+				DestructiveHint: new(false), OpenWorldHint: new(does == reachesOutside),
 			},
 		}, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (result *sdk.CallToolResult, out *Out, err error) {
 			c := callOf(ctx)

@@ -22,21 +22,24 @@ const (
 	maxTotalOutput = 16 << 10
 )
 
-// FollowUp is what an execution does for an earlier prompt whose checks did not pass.
+// FollowUp is what an execution does for an earlier prompt whose checks did not pass, or for a landing that failed.
 type FollowUp string
 
 // The follow-ups.
 const (
-	Fix     FollowUp = "FIX"
-	Recheck FollowUp = "RECHECK"
-	Undo    FollowUp = "UNDO"
+	Fix        FollowUp = "FIX"
+	Recheck    FollowUp = "RECHECK"
+	Undo       FollowUp = "UNDO"
+	LandingFix FollowUp = "LANDING_FIX"
 )
 
-// FollowUpOf returns what an execution does for an earlier prompt, or "" if it has a prompt of its own.
+// FollowUpOf returns what an execution does for an earlier one, or "" if it is a landing or has a prompt of its own.
 func FollowUpOf(e *engine.Execution) FollowUp {
 	switch {
-	case e.CheckedID == "":
+	case e.CheckedID == "" || e.IsLanding():
 		return ""
+	case e.Landing != nil:
+		return LandingFix
 	case e.RevertsID != "":
 		return Undo
 	case e.FixAttempt > 0:
@@ -49,7 +52,7 @@ func FollowUpOf(e *engine.Execution) FollowUp {
 type Prompt struct {
 	Index        int                 `json:"index" jsonschema:"For get_diff."`
 	Start        string              `json:"start"`
-	FollowUp     FollowUp            `json:"followUp,omitempty" jsonschema:"FIX, RECHECK or UNDO, if it only continues an earlier prompt."`
+	FollowUp     FollowUp            `json:"followUp,omitempty" jsonschema:"FIX, RECHECK or UNDO, if it only continues an earlier prompt. LANDING_FIX is for a landing, whose next try runs the checks."`
 	Result       engine.PromptResult `json:"result,omitempty" jsonschema:"Only PASSED and FIXED mean that checks passed."`
 	Underway     FollowUp            `json:"underway,omitempty" jsonschema:"The FIX, RECHECK or UNDO that is running. The result is then not final."`
 	Error        string              `json:"error,omitempty"`
@@ -130,6 +133,9 @@ func (p *Prompt) addOutcome(e *engine.Execution, followUps []*engine.Execution) 
 	}
 	return checkedID
 }
+
+// Checks summarizes the checks of one execution.
+func Checks(checks []*engine.Check) []Check { return summarizeChecks(checks, new(maxTotalOutput)) }
 
 func summarizeChecks(checks []*engine.Check, outputLeft *int) []Check {
 	var failures, others []Check

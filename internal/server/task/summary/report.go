@@ -18,6 +18,7 @@ type Report struct {
 	Since          time.Time        `json:"since"`
 	Attention      []Attention      `json:"attention" jsonschema:"What needs a person, the most urgent first."`
 	AttentionCount int              `json:"attentionCount" jsonschema:"With those that are not listed."`
+	ReviewCount    int              `json:"reviewCount" jsonschema:"How many of that count are work that is ready for review, and no problem."`
 	Totals         Totals           `json:"totals"`
 	Prompts        []ReportedPrompt `json:"prompts" jsonschema:"Oldest first."`
 	NextCursor     record.Cursor    `json:"nextCursor,omitempty" jsonschema:"Present if there are more prompts."`
@@ -25,13 +26,14 @@ type Report struct {
 
 // Attention is one thing that needs a person.
 type Attention struct {
-	Kind    query.AttentionKind `json:"kind"`
-	Message string              `json:"message"`
-	Count   int                 `json:"count" jsonschema:"How many waiting executions it stands for."`
-	TaskID  id.ID               `json:"taskId,omitempty"`
-	Title   string              `json:"title,omitempty"`
-	Since   time.Time           `json:"since"`
-	Until   *time.Time          `json:"until,omitempty"`
+	Kind      query.AttentionKind `json:"kind"`
+	Message   string              `json:"message"`
+	Count     int                 `json:"count" jsonschema:"How many waiting executions it stands for."`
+	TaskID    id.ID               `json:"taskId,omitempty"`
+	SessionID id.ID               `json:"sessionId,omitempty"`
+	Title     string              `json:"title,omitempty"`
+	Since     time.Time           `json:"since"`
+	Until     *time.Time          `json:"until,omitempty"`
 }
 
 // Totals counts a period's prompts by their result, and sums what was used.
@@ -82,9 +84,14 @@ func ReadReport(ctx context.Context, tasks *task.Service, since *time.Time, page
 			TokenUsage: t.TokenUsage, CostUSD: t.CostUSD, UnpricedExecutions: t.UnpricedExecutions,
 		},
 	}
+	for _, a := range attention {
+		if a.Kind == "REVIEW" {
+			r.ReviewCount++
+		}
+	}
 	for _, a := range first(attention, page.Size) {
 		r.Attention = append(r.Attention, Attention{
-			Kind: a.Kind, Message: cut(a.Message, maxReply), Count: a.Count, TaskID: a.TaskID, Since: a.Since.UTC(), Until: a.Until,
+			Kind: a.Kind, Message: cut(a.Message, maxReply), Count: a.Count, TaskID: a.TaskID, SessionID: a.SessionID, Since: a.Since.UTC(), Until: a.Until,
 		})
 	}
 	for _, p := range prompts {

@@ -56,7 +56,7 @@ func (s *Service) noticeFor(ctx context.Context, w *Webhook, n *notification) (*
 	if n.execution = executions[n.Data.ExecutionID]; err != nil || w.leavesOut(n) {
 		return nil, err
 	}
-	told, err := s.wordNotice(ctx, n)
+	told, err := s.wordNotice(ctx, w, n)
 	if told == nil || told.cause == nil || err != nil {
 		return told, err
 	}
@@ -86,8 +86,8 @@ func (w *Webhook) leavesOut(n *notification) bool {
 	return false
 }
 
-// wordNotice returns nil for an event whose cause has gone.
-func (s *Service) wordNotice(ctx context.Context, n *notification) (*notice, error) {
+// wordNotice returns nil for an event whose cause has gone, or is told by another.
+func (s *Service) wordNotice(ctx context.Context, w *Webhook, n *notification) (*notice, error) {
 	switch d := n.Data; n.Type {
 	case engine.InterventionRequested:
 		if d.Question != nil && d.Question.Kind == engine.BudgetQuestion && gjson.Get(string(d.Question.details), "dailyCapOf").Exists() {
@@ -111,6 +111,10 @@ func (s *Service) wordNotice(ctx context.Context, n *notification) (*notice, err
 		}, nil
 	case engine.RunSkipped:
 		return s.skippedRunNotice(ctx, n)
+	case engine.PullRequestUpdated:
+		return s.pullRequestNotice(ctx, n)
+	case engine.ReviewClosed:
+		return s.closedReviewNotice(ctx, w, n)
 	}
 	return &notice{}, nil
 }
@@ -124,6 +128,8 @@ func (s *Service) failureNotice(ctx context.Context, n *notification) (*notice, 
 	case d.Error.Code == "UNCLAIMED":
 		told.cause, told.detail = causeOf(n.Timestamp.Add(longCause), "unclaimed", d.BotID), "The bot's other tasks that fail for this reason get no message of their own."
 		return told, nil
+	case n.execution != nil && n.execution.Landing != nil:
+		return failedLandingNotice(n.execution), nil
 	case d.Error.Code == "CHECK_ERROR":
 		told.headline = "A prompt's checks could not run"
 	case d.Error.IsFromChecks():

@@ -11,6 +11,7 @@ import (
 
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/task/query"
 	"github.com/errand/errand/internal/server/task/summary"
 )
 
@@ -22,10 +23,6 @@ const (
 
 // slackDigest returns a digest's headline and its further blocks.
 func slackDigest(r *summary.Report) (headline string, blocks []slackBlock) {
-	headline = "Daily report: nothing needs you"
-	if r.AttentionCount > 0 {
-		headline = "Daily report: " + english.Plural(r.AttentionCount, "thing needs", "things need") + " you"
-	}
 	var attention, wentWrong, others []string
 	for _, a := range r.Attention {
 		attention = append(attention, attentionLine(a))
@@ -37,9 +34,21 @@ func slackDigest(r *summary.Report) (headline string, blocks []slackBlock) {
 			wentWrong = append(wentWrong, promptLine(p))
 		}
 	}
-	return headline, slices.Concat(
+	return digestHeadline(r), slices.Concat(
 		listBlocks(attention, r.AttentionCount), []slackBlock{plainBlock(totalsLine(r.Totals))},
 		listBlocks(slices.Concat(wentWrong, others), r.Totals.Prompts))
+}
+
+// digestHeadline counts the problems apart from the work that is ready for review.
+func digestHeadline(r *summary.Report) string {
+	var parts []string
+	if problems := r.AttentionCount - r.ReviewCount; problems > 0 {
+		parts = append(parts, english.Plural(problems, "thing needs", "things need")+" you")
+	}
+	if r.ReviewCount > 0 {
+		parts = append(parts, english.Plural(r.ReviewCount, "session is", "sessions are")+" ready for review")
+	}
+	return "Daily report: " + cmp.Or(strings.Join(parts, ", and "), "nothing needs you")
 }
 
 func attentionLine(a summary.Attention) string {
@@ -47,9 +56,7 @@ func attentionLine(a summary.Attention) string {
 	if a.Count > 1 {
 		subject += fmt.Sprintf(" and %d more", a.Count-1)
 	}
-	if a.Kind == "QUESTION" {
-		subject += " asks"
-	}
+	subject += map[query.AttentionKind]string{"QUESTION": " asks", "NOT_LANDED": " was not landed", "REVIEW": " is ready for review"}[a.Kind]
 	return "• " + subject + ": " + text.Headline(a.Message, 160)
 }
 
