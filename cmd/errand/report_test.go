@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 type object = map[string]any
@@ -42,9 +43,14 @@ func (b handBot) reply(task, reply string) {
 }
 
 // changeFile reports that the task's prompt has added a file.
-func (b handBot) changeFile(u *user, task string) {
+func (b handBot) changeFile(task string) {
 	b.t.Helper()
 	const patch = "diff --git a/cart.go b/cart.go\nnew file mode 100644\n--- /dev/null\n+++ b/cart.go\n@@ -0,0 +1 @@\n+package cart\n"
+	server := b.user.api()
+	subtask := server.Do(`query($id: ID!) { execution(id: $id) { subtasks { nodes { id } } } }`, object{"id": b.execution(task)}).Get("execution.subtasks.nodes.0.id").Str
+	server.As(b.token).Upload(`mutation($input: ReportCheckpointInput!) { reportCheckpoint(input: $input) { __typename } }`, object{"input": object{
+		"subtaskId": subtask, "ref": "after", "last": true, "diffs": []object{{"of": []string{"SUBTASK", "SESSION"}, "fromRef": "before", "patch": nil}},
+	}}, apptest.File{Variable: "input.diffs.0.patch", Name: "patch", Content: strings.NewReader(patch)}).OK()
 }
 
 func (b handBot) spend(task string, tokens int64, dollars *float64) {

@@ -65,7 +65,7 @@ func TestDemoReportsOnItsFolderRunsAQueueAndLeavesNothingBehind(t *testing.T) {
 	}
 	assert.Regexp(t, `(?s)errand diff --each.*Prompt 1.*\n\+port = 9090\n.*Prompt 2: Fix.*\n\+Start.*:9090.*Prompt 3.*\n\+compression = on\n.*Prompt 4.*rename to README.md`, out)
 	assert.Regexp(t, `(?s)The check port failed.*│ notes.txt names port 8080.*✗ Checks failed.*Wrote notes.txt.*✓ Fixed.*errand diff --each`, out)
-	assert.Regexp(t, `(?s)errand report\n\nNothing needs you.*4 prompts: 2 passed, 1 fixed, 1 unchecked.*✓ 1  Replace 8080.*fixed.*↳ 2  Fix`, out)
+	assert.Regexp(t, `(?s)errand report\n\nReady for review \(1\).*4 prompts: 2 passed, 1 fixed, 1 unchecked.*✓ 1  Replace 8080.*fixed.*↳ 2  Fix`, out)
 	assert.NotContains(t, out, "\x1b")
 	assert.Equal(t, before, entries(t, u.dir))
 	assert.Empty(t, entries(t, tmp))

@@ -18,7 +18,8 @@ import (
 // handBot is a bot with no runner. The test sends its reports.
 type handBot struct {
 	*user
-	api *client.Client
+	api   *client.Client
+	token string
 }
 
 func (u *user) handBot(token string) handBot {
@@ -26,7 +27,7 @@ func (u *user) handBot(token string) handBot {
 	require.NoError(u.t, err)
 	api, err := client.New(strings.TrimSpace(string(url)), token)
 	require.NoError(u.t, err)
-	return handBot{u, api}
+	return handBot{u, api, token}
 }
 
 func (b handBot) execution(task string) string {
