@@ -53,6 +53,9 @@ DISABLE_WEBHOOKS = true
 MAX_RESPONSE_ITEMS = 5
 [queue]
 TYPE = immediate
+; Run inside the request, this check makes a read of a merged pull request hang.
+[queue.pr_patch_checker]
+TYPE = channel
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [oauth2]
