@@ -46,7 +46,7 @@ type submittedReview struct {
 type client struct {
 	repo Repository
 	api  api
-	// plainApprovals holds the ids of approvals that have no line comments, so that polling reads each only once.
+	// plainApprovals holds the ids of approvals that have no text, so that polling reads each only once.
 	plainApprovals sync.Map
 }
 
@@ -143,13 +143,13 @@ func (c *client) FailedStatuses(ctx context.Context, commit string) ([]Status, e
 			return nil, errorf("the commit %q is not in %s; push it first", commit, c.repo)
 		}
 	}
-	slices.SortStableFunc(failed, func(a, b Status) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(failed, func(a, b Status) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.URL, b.URL)) })
 	return failed, c.explain(ctx, "read statuses and checks", err)
 }
 
 func (c *client) Log(ctx context.Context, status Status) (string, error) {
 	log, err := c.api.jobLog(ctx, status)
-	// Logs expire, and older forges have no API for them.
+	// Logs expire, older forges have no API for them, and a token may lack the right to read them.
 	if err != nil && !isUnavailable(err) {
 		return "", c.explain(ctx, "read a job's log", err)
 	}
@@ -177,11 +177,12 @@ func (c *client) readReviews(ctx context.Context, number int, isKnown func(revie
 	var reviews []Review
 	for _, review := range submitted {
 		id := strconv.FormatInt(review.id, 10)
-		if _, isPlain := c.plainApprovals.Load(id); isPlain || isKnown != nil && isKnown(id) {
+		if _, isPlain := c.plainApprovals.Load(id); isPlain && strings.TrimSpace(review.body) == "" || isKnown != nil && isKnown(id) {
 			continue
 		}
+		// The status 404 is for an author who is not a user, such as an app.
 		if _, isChecked := canWrite[review.author]; !isChecked {
-			if canWrite[review.author], err = checkAccess(review.author); err != nil && !isUnavailable(err) {
+			if canWrite[review.author], err = checkAccess(review.author); err != nil && !hasStatus(err, http.StatusNotFound) {
 				return nil, err
 			}
 		}
@@ -194,10 +195,10 @@ func (c *client) readReviews(ctx context.Context, number int, isKnown func(revie
 		}
 		slices.SortStableFunc(comments, func(a, b Comment) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line)) })
 		switch {
-		case len(comments) == 0 && review.isApproval:
-			c.plainApprovals.Store(id, true)
 		case len(comments) > 0 || strings.TrimSpace(review.body) != "":
-			reviews = append(reviews, Review{ID: id, Author: review.author, Body: review.body, Comments: comments})
+			reviews = append(reviews, Review{ID: id, Author: review.author, Body: review.body, Comments: comments, IsApproval: review.isApproval})
+		case review.isApproval:
+			c.plainApprovals.Store(id, true)
 		}
 	}
 	return reviews, nil
@@ -229,6 +230,3 @@ func latestByName[T any](items []T, identify func(T) (name string, id int64)) ma
 	}
 	return latest
 }
-
-// errEmptyReply is for a success that lacks the pull request that it should hold.
-var errEmptyReply = temporaryf("the forge sent an empty reply in place of a pull request; try again later")

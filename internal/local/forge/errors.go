@@ -23,6 +23,9 @@ const (
 	maxErrorBodyBytes = 64 << 10
 )
 
+// errEmptyReply is for a success that lacks what it should hold.
+var errEmptyReply = temporaryf("the forge sent an empty reply; try again later")
+
 func errorf(format string, args ...any) *Error { return &Error{Message: fmt.Sprintf(format, args...)} }
 
 func temporaryf(format string, args ...any) *Error {
@@ -47,7 +50,12 @@ func (e *responseError) Error() string {
 	return fmt.Sprintf("HTTP %d, %.300q", e.status, e.message)
 }
 
-func readResponseError(response *http.Response) *responseError {
+func (e *responseError) isTemporary() bool {
+	return !e.retryAt.IsZero() || e.status >= http.StatusInternalServerError || e.status == http.StatusRequestTimeout
+}
+
+// readResponseError hides the token, which some servers repeat when they refuse it.
+func readResponseError(response *http.Response, token string) *responseError {
 	data, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBodyBytes)) // The status is enough without a body.
 	body := gjson.ParseBytes(data)
 	texts := []string{body.Get("message").String()}
@@ -63,7 +71,7 @@ func readResponseError(response *http.Response) *responseError {
 	}
 	result := &responseError{
 		status:  response.StatusCode,
-		message: strings.Join(strings.Fields(strings.Join(texts, " ")), " "),
+		message: strings.ReplaceAll(strings.Join(strings.Fields(strings.Join(texts, " ")), " "), token, "***"),
 		isGitea: strings.HasSuffix(body.Get("url").String(), "/api/swagger"),
 	}
 	header := response.Header
@@ -134,7 +142,7 @@ func (c *client) explainResponse(action string, response *responseError) *Error 
 			c.repo.URL, response.retryAt.UTC().Format(time.DateTime+" MST"))
 		limit.RetryAt = response.retryAt
 		return limit
-	case response.status >= http.StatusInternalServerError || response.status == http.StatusRequestTimeout:
+	case response.isTemporary():
 		return temporaryf("%s failed to %s (%v); try again later", c.repo.URL, action, response)
 	case response.status == http.StatusUnauthorized:
 		return errorf("%s refused the token (%v); use a valid access token. "+tokenSource, c.repo.URL, response, c.repo.URL)

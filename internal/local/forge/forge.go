@@ -20,7 +20,7 @@ type Forge interface {
 	// Log returns the last 64 KiB of the log of a status that FailedStatuses returned,
 	// or "" if the forge has none. It never follows the status's URL to another host.
 	Log(ctx context.Context, status Status) (string, error)
-	// Reviews returns the submitted reviews that ask for something, by people with write access, oldest first.
+	// Reviews returns the submitted reviews that have a body or line comments, by people with write access, oldest first.
 	// It does not read those for which isKnown is true.
 	Reviews(ctx context.Context, number int, isKnown func(reviewID string) bool) ([]Review, error)
 }
@@ -62,6 +62,8 @@ type Status struct {
 type Review struct {
 	ID, Author, Body string
 	Comments         []Comment
+	// IsApproval is whether it approves the pull request, so that its text may be only praise.
+	IsApproval bool
 }
 
 // Comment is a review's remark on a line.

@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"code.gitea.io/sdk/gitea"
-	"github.com/tidwall/gjson"
 )
 
 // giteaPageSize is the most that Gitea sends by default. A server may be set to send fewer.
@@ -39,21 +38,21 @@ func (g *giteaAPI) sdk(ctx context.Context) *gitea.Client {
 
 // detect is whether the host is a Gitea or a Forgejo. It fails if the answer cannot be known now, or if Gitea refuses the token.
 func (g *giteaAPI) detect(ctx context.Context) (bool, error) {
-	var body []byte
-	_, err := g.connection.get(ctx, g.connection.api, "version", func(reader io.Reader) (err error) {
-		body, err = io.ReadAll(reader)
-		return err
-	})
-	if response, ok := errors.AsType[*responseError](err); ok && response.retryAt.IsZero() && response.status < http.StatusInternalServerError {
-		if response.isGitea || response.status == http.StatusUnauthorized {
-			return false, err
-		}
+	// GitHub Enterprise may send an unknown path to its sign-in page.
+	client, isRedirected := *g.connection.api, false
+	client.CheckRedirect = func(*http.Request, []*http.Request) error {
+		isRedirected = true
+		return http.ErrUseLastResponse
+	}
+	var reply struct{ Version string }
+	_, err := g.connection.get(ctx, &client, "version", func(body io.Reader) error { return json.NewDecoder(body).Decode(&reply) })
+	if isRedirected {
 		return false, nil
 	}
-	if _, isRedirect := errors.AsType[*Error](err); isRedirect {
-		return false, nil // GitHub Enterprise sends unknown paths to its sign-in page, which may be on another host.
+	if response, ok := errors.AsType[*responseError](err); ok && !response.isTemporary() && !response.isGitea && response.status != http.StatusUnauthorized {
+		return false, nil
 	}
-	return gjson.ValidBytes(body) && gjson.GetBytes(body, "version").Type == gjson.String, err
+	return reply.Version != "", err
 }
 
 func (*giteaAPI) tokenPermissions() string { return "the `write:repository` scope" }
@@ -180,6 +179,7 @@ func (g *giteaAPI) absoluteURL(link string) string {
 }
 
 // jobLog finds the job among those of the status's commit. It never requests the status's URL.
+// Gitea 1.25 lists workflow runs only for the repository's owner, so other tokens get no log.
 func (g *giteaAPI) jobLog(ctx context.Context, status Status) (string, error) {
 	page := giteaJobPage.FindStringSubmatch(status.URL)
 	if page == nil || !strings.EqualFold(status.URL, g.repo.String()+page[0]) {

@@ -9,10 +9,11 @@ import (
 	"code.gitea.io/sdk/gitea"
 )
 
-// accessChecker asks for a user's permission, which Gitea tells only to the repository's admins.
+// accessChecker asks for a user's permission, which Gitea tells only to the repository's admins, and which leaves out
+// what a team may do with the code alone.
 //
-// With any other token it uses the list of possible assignees. That holds the users with write access, and in an
-// organization also the members of teams that may only read. If the repository has such a team, an assignee
+// Unless that shows write access, it uses the list of possible assignees. That holds the users with write access,
+// and in an organization also the members of teams that may only read. If the repository has such a team, an assignee
 // must also be seen to own the organization or to be in a team that may write.
 func (g *giteaAPI) accessChecker(ctx context.Context) func(string) (bool, error) {
 	sdk := g.sdk(ctx)
@@ -28,8 +29,11 @@ func (g *giteaAPI) accessChecker(ctx context.Context) func(string) (bool, error)
 	})
 	return func(login string) (bool, error) {
 		result, _, err := sdk.CollaboratorPermission(g.repo.Owner, g.repo.Name, login)
-		if !hasStatus(err, http.StatusForbidden) {
-			return result != nil && allowsWriting(result.Permission), err
+		if err != nil && !hasStatus(err, http.StatusForbidden) {
+			return false, err
+		}
+		if result != nil && allowsWriting(result.Permission) {
+			return true, nil
 		}
 		assignees, err := readAssignees()
 		if err != nil || !slices.ContainsFunc(assignees, func(user *gitea.User) bool { return user != nil && user.UserName == login }) {
@@ -46,7 +50,7 @@ func (g *giteaAPI) accessChecker(ctx context.Context) func(string) (bool, error)
 	}
 }
 
-// isInWritingTeam needs the `read:organization` scope, and sees only the owners and the teams that the token's account is in.
+// isInWritingTeam needs the `read:organization` and `read:user` scopes, and sees only the owners and the teams that the token's account is in.
 func (g *giteaAPI) isInWritingTeam(sdk *gitea.Client, teams []giteaTeam, login string) (bool, error) {
 	for _, team := range teams {
 		if team.isReadOnly() {
@@ -57,6 +61,10 @@ func (g *giteaAPI) isInWritingTeam(sdk *gitea.Client, teams []giteaTeam, login s
 		}
 	}
 	permissions, _, err := sdk.GetOrgPermissions(g.repo.Owner, login)
+	if hasStatus(err, http.StatusForbidden) {
+		return false, errorf("cannot tell which reviewers may write to %s, because a team may only read it; "+
+			"give the token the `read:organization` and `read:user` scopes", g.repo)
+	}
 	return err == nil && permissions.IsOwner, err
 }
 

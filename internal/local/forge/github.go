@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -11,7 +12,10 @@ import (
 	"github.com/google/go-github/v93/github"
 )
 
-const gitHubPageSize = 100
+const (
+	gitHubPageSize   = 100
+	gitHubActionsApp = "github-actions"
+)
 
 // gitHubAPI talks to GitHub or GitHub Enterprise.
 type gitHubAPI struct {
@@ -34,7 +38,7 @@ func newGitHubAPI(repo Repository, connection connection) (*gitHubAPI, error) {
 }
 
 func (*gitHubAPI) tokenPermissions() string {
-	return "the `repo` scope, or write access to pull requests and read access to contents, commit statuses, checks and actions"
+	return "the `repo` scope, or write access to pull requests and read access to contents, commit statuses and actions"
 }
 
 func gitHubPages[T any](list func(github.ListOptions) ([]*T, *github.Response, error)) ([]*T, error) {
@@ -121,6 +125,10 @@ func (g *gitHubAPI) failedStatuses(ctx context.Context, commit string) ([]Status
 		list, response, err := g.sdk.Checks.ListCheckRunsForRef(ctx, g.repo.Owner, g.repo.Name, commit, &github.ListCheckRunsOptions{ListOptions: page})
 		return cmp.Or(list, &github.ListCheckRunsResults{}).CheckRuns, response, err
 	})
+	if hasStatus(err, http.StatusForbidden) {
+		// A fine-grained token may not read the check runs of a private repository.
+		runs, err = g.jobsAsCheckRuns(ctx, commit)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -131,21 +139,49 @@ func (g *gitHubAPI) failedStatuses(ctx context.Context, commit string) ([]Status
 			failed = append(failed, Status{Name: status.GetContext(), Description: status.GetDescription(), URL: status.GetTargetURL()})
 		}
 	}
-	for name, run := range latestByName(runs, func(run *github.CheckRun) (string, int64) { return run.GetName(), run.GetID() }) {
+	identify := func(run *github.CheckRun) (string, int64) {
+		return run.GetApp().GetSlug() + "/" + run.GetName(), run.GetID()
+	}
+	for _, run := range latestByName(runs, identify) {
 		if conclusion := run.GetConclusion(); conclusion != "failure" && conclusion != "timed_out" {
 			continue
 		}
 		output := run.GetOutput()
 		status := Status{
-			Name: name, Description: cmp.Or(output.GetTitle(), run.GetConclusion()), URL: cmp.Or(run.GetHTMLURL(), run.GetDetailsURL()),
+			Name: run.GetName(), Description: cmp.Or(output.GetTitle(), run.GetConclusion()), URL: cmp.Or(run.GetHTMLURL(), run.GetDetailsURL()),
 			output: strings.TrimSpace(output.GetSummary() + "\n\n" + output.GetText()),
 		}
-		if run.GetApp().GetSlug() == "github-actions" {
+		if run.GetApp().GetSlug() == gitHubActionsApp {
 			status.jobID = run.GetID() // A job and its check run have the same id.
 		}
 		failed = append(failed, status)
 	}
 	return failed, nil
+}
+
+// jobsAsCheckRuns returns the check runs of GitHub Actions on a commit, by way of its workflow runs.
+func (g *gitHubAPI) jobsAsCheckRuns(ctx context.Context, commit string) ([]*github.CheckRun, error) {
+	workflows, err := gitHubPages(func(page github.ListOptions) ([]*github.WorkflowRun, *github.Response, error) {
+		list, response, err := g.sdk.Actions.ListRepositoryWorkflowRuns(ctx, g.repo.Owner, g.repo.Name, &github.ListWorkflowRunsOptions{HeadSHA: commit, ListOptions: page})
+		return cmp.Or(list, &github.WorkflowRuns{}).WorkflowRuns, response, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var runs []*github.CheckRun
+	for _, workflow := range workflows {
+		jobs, err := gitHubPages(func(page github.ListOptions) ([]*github.WorkflowJob, *github.Response, error) {
+			list, response, err := g.sdk.Actions.ListWorkflowJobs(ctx, g.repo.Owner, g.repo.Name, workflow.GetID(), &github.ListWorkflowJobsOptions{ListOptions: page})
+			return cmp.Or(list, &github.Jobs{}).Jobs, response, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, job := range jobs {
+			runs = append(runs, &github.CheckRun{ID: job.ID, Name: job.Name, Conclusion: job.Conclusion, HTMLURL: job.HTMLURL, App: &github.App{Slug: new(gitHubActionsApp)}})
+		}
+	}
+	return runs, nil
 }
 
 func (g *gitHubAPI) jobLog(ctx context.Context, status Status) (string, error) {

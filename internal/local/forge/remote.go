@@ -78,8 +78,7 @@ func parseRemoteURL(text string) (*url.URL, error) {
 		return nil, errorf("the remote is a local path, which has no pull requests; use a remote on GitHub, Gitea or Forgejo")
 	}
 	remote, err := url.Parse(text) // Its error would quote the password.
-	// An @ after the host means that an unescaped character in a password ended the host early.
-	if err != nil || remote.Hostname() == "" || strings.Contains(remote.Path+remote.RawQuery+remote.Fragment, "@") {
+	if err != nil || remote.Hostname() == "" || endsHostEarly(remote) {
 		return nil, errorf("the remote's URL is not valid; correct it with `git remote set-url`, and percent-encode any password in it")
 	}
 	switch remote.Scheme {
@@ -98,11 +97,14 @@ func parseForgeURL(text string) (*url.URL, error) {
 		text = "https://" + text
 	}
 	parsed, err := url.Parse(text)
-	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https" || strings.Contains(parsed.Path, "@") {
+	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https" || endsHostEarly(parsed) {
 		return nil, errorf("--forge must be the forge's web address, such as %s", gitHubURL)
 	}
 	return webRoot(parsed.Scheme, parsed.Host, parsed.Path), nil
 }
+
+// endsHostEarly is whether a URL has an @ after its host, which means that a password holds an unescaped character.
+func endsHostEarly(u *url.URL) bool { return strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") }
 
 // webRoot returns one spelling for all the ways to write a forge's address.
 func webRoot(scheme, host, path string) *url.URL {

@@ -35,11 +35,17 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if response.StatusCode >= http.StatusBadRequest {
 		defer response.Body.Close()
-		return nil, readResponseError(response)
+		return nil, readResponseError(response, t.token)
 	}
-	if !t.isDownload {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxResponseBytes)
+	if t.isDownload {
+		return response, nil
 	}
+	// GitHub's SDK would take this for an empty list.
+	if response.StatusCode == http.StatusOK && response.ContentLength == 0 {
+		response.Body.Close()
+		return nil, errEmptyReply
+	}
+	response.Body = http.MaxBytesReader(nil, response.Body, maxResponseBytes)
 	return response, nil
 }
 
