@@ -2271,7 +2271,7 @@ type Message implements Node {
   kind: MessageKind!
   "Its text."
   body: String!
-  "Structured detail, such as a tool's input. Null if there is none."
+  "Structured detail, such as a tool's input, or ` + "`" + `{\"from\":\"runner\"}` + "`" + ` for a runner's own notice. Null if there is none."
   data: JSON
   "The files sent with it."
   attachments: [Attachment!]!

@@ -498,10 +498,15 @@ func (v *AnsweredPromptLogMessageConnection) GetNodes() []AnsweredPromptLogMessa
 type AnsweredPromptLogMessageConnectionNodesMessage struct {
 	// Its text.
 	Body string `json:"body"`
+	// Structured detail, such as a tool's input, or `{"from":"runner"}` for a runner's own notice. Null if there is none.
+	Data *json.RawMessage `json:"data"`
 }
 
 // GetBody returns AnsweredPromptLogMessageConnectionNodesMessage.Body, and is useful for accessing the field via an interface.
 func (v *AnsweredPromptLogMessageConnectionNodesMessage) GetBody() string { return v.Body }
+
+// GetData returns AnsweredPromptLogMessageConnectionNodesMessage.Data, and is useful for accessing the field via an interface.
+func (v *AnsweredPromptLogMessageConnectionNodesMessage) GetData() *json.RawMessage { return v.Data }
 
 // AnsweredPromptUsage includes the requested fields of the GraphQL type Usage.
 // The GraphQL type's documentation follows.
@@ -5878,7 +5883,7 @@ type Message struct {
 	Author *Actor `json:"author"`
 	// Its text.
 	Body string `json:"body"`
-	// Structured detail, such as a tool's input. Null if there is none.
+	// Structured detail, such as a tool's input, or `{"from":"runner"}` for a runner's own notice. Null if there is none.
 	Data *json.RawMessage `json:"data"`
 	// The files sent with it.
 	Attachments []MessageAttachmentsAttachment `json:"attachments"`
@@ -13275,9 +13280,10 @@ query GetAnsweredPrompt ($id: ID!) {
 fragment AnsweredPrompt on Subtask {
 	... PastPrompt
 	reply
-	log: messages(last: 3, kinds: [LOG]) {
+	log: messages(last: 6, kinds: [LOG]) {
 		nodes {
 			body
+			data
 		}
 	}
 	usage {
@@ -16506,9 +16512,10 @@ query ListReportPrompts ($since: DateTime!, $first: Int!, $after: Cursor) {
 fragment AnsweredPrompt on Subtask {
 	... PastPrompt
 	reply
-	log: messages(last: 3, kinds: [LOG]) {
+	log: messages(last: 6, kinds: [LOG]) {
 		nodes {
 			body
+			data
 		}
 	}
 	usage {

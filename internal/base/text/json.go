@@ -59,3 +59,6 @@ func depth(v JSON) (deepest int) {
 	}
 	return deepest
 }
+
+// FromRunner is the data of a message that a runner wrote itself, which must not pass for its agent's reply.
+const FromRunner JSON = `{"from":"runner"}`

@@ -124,7 +124,9 @@ func outcomeOf(ctx context.Context, api *client.Client, past *client.AnsweredPro
 		const scriptLines = 3
 		var log strings.Builder
 		for _, m := range past.Log.Nodes {
-			log.WriteString(m.Body)
+			if m.Data == nil || text.JSON(*m.Data) != text.FromRunner {
+				log.WriteString(m.Body)
+			}
 		}
 		lines := strings.Split(strings.TrimSpace(log.String()), "\n")
 		o.Reply = text.OrNil(strings.Join(lines[max(0, len(lines)-scriptLines):], "\n"))

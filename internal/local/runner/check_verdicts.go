@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -10,8 +11,10 @@ import (
 )
 
 const (
-	// verdictLifetime bounds the use of a verdict, which also depends on things that no snapshot holds, such as installed packages.
-	verdictLifetime = 6 * time.Hour
+	// A verdict also depends on things that no snapshot holds, such as installed packages, so it expires. A stale failure
+	// would excuse a prompt that breaks the check, so that serves only a prompt which follows at once.
+	passLifetime    = 6 * time.Hour
+	failureLifetime = time.Minute
 	maxVerdicts     = 1000
 )
 
@@ -20,35 +23,40 @@ const (
 type verdicts struct{ session workdir.SessionDir }
 
 type verdict struct {
-	// Key is a digest of the files' tree and the command.
+	// Key is a digest of the snapshot's ref and the command.
 	Key    string    `json:"key"`
 	Failed bool      `json:"failed"`
 	At     time.Time `json:"at"`
 }
 
-func verdictKey(tree, command string) string { return digest(tree + " " + command) }
+func verdictKey(ref, command string) string { return digest(ref + " " + command) }
 
 func (v verdicts) file() string { return filepath.Join(string(v.session), "verdicts.json") }
 
 // read returns the latest verdict first.
 func (v verdicts) read() (all []verdict) {
 	_ = statefile.Read(v.file(), &all)
-	return slices.DeleteFunc(all, func(known verdict) bool { return time.Since(known.At) > verdictLifetime })
+	return slices.DeleteFunc(all, func(known verdict) bool {
+		return time.Since(known.At) > passLifetime || known.Failed && time.Since(known.At) > failureLifetime
+	})
 }
 
-func (v verdicts) lookUp(tree, command string) (failed, isKnown bool) {
+// forget is for when the files go back to an earlier state, and what git ignores does not.
+func (v verdicts) forget() { _ = os.Remove(v.file()) }
+
+func (v verdicts) lookUp(ref, command string) (failed, isKnown bool) {
 	all := v.read()
-	i := slices.IndexFunc(all, func(known verdict) bool { return known.Key == verdictKey(tree, command) })
+	i := slices.IndexFunc(all, func(known verdict) bool { return known.Key == verdictKey(ref, command) })
 	return i >= 0 && all[i].Failed, i >= 0
 }
 
-// remember stores whether each command failed, for each of the trees.
-func (v verdicts) remember(failed map[string]bool, trees ...string) {
+// remember stores whether each command failed, for each of the refs.
+func (v verdicts) remember(failed map[string]bool, refs ...string) {
 	var latest []verdict
-	for _, tree := range slices.Compact(trees) {
+	for _, ref := range slices.Compact(refs) {
 		for command := range failed {
-			if tree != "" {
-				latest = append(latest, verdict{Key: verdictKey(tree, command), Failed: failed[command], At: time.Now()})
+			if ref != "" {
+				latest = append(latest, verdict{Key: verdictKey(ref, command), Failed: failed[command], At: time.Now()})
 			}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/errand/errand/internal/local/runner/checkrun"
 	"github.com/errand/errand/internal/local/runner/outbox"
 	"github.com/errand/errand/internal/local/runner/workdir"
+	"github.com/errand/errand/internal/local/shadowgit"
 )
 
 // checker runs an execution's checks, and reports them. The server decides what follows from their results.
@@ -62,7 +63,7 @@ func (c *checker) findFailing(planned []plannedCheck) map[string]bool {
 	failing, first := map[string]bool{}, c.files.Now()
 	files := first
 	for _, check := range planned {
-		if failed, isKnown := c.verdicts.lookUp(first.Tree, check.Command); isKnown {
+		if failed, isKnown := c.verdicts.lookUp(first.Ref, check.Command); isKnown {
 			failing[check.Command] = failed
 		} else if check.Problem == "" && c.work.Err() == nil {
 			c.reports.LogLine(fmt.Sprintf("Running the check %q, to see whether it fails before the prompt.", check.Name))
@@ -70,7 +71,7 @@ func (c *checker) findFailing(planned []plannedCheck) map[string]bool {
 		}
 	}
 	if c.work.Err() == nil {
-		c.verdicts.remember(failing, first.Tree, files.Tree)
+		c.verdicts.remember(failing, first.Ref, files.Ref)
 	}
 	return failing
 }
@@ -115,9 +116,11 @@ func (c *checker) run() error {
 			result = inputOf(check.Check, client.CheckStatusSkipped)
 		default:
 			c.post(inputOf(check.Check, client.CheckStatusRunning))
+			before := files
 			if result = c.judge(check.Check, &files); c.work.Err() != nil {
 				return context.Cause(c.work)
 			}
+			c.doubtIfEdited(&result, before, files)
 			noteVerdict(failed, check.Command, result)
 		}
 		outbox.Report{Checks: &client.ReportChecksInput{Checks: []client.CheckInput{result}}}.Sanitize(c.masker)
@@ -125,7 +128,7 @@ func (c *checker) run() error {
 		c.post(result)
 	}
 	// The next prompt starts from the files as the checks left them.
-	c.verdicts.remember(failed, first.Tree, files.Tree)
+	c.verdicts.remember(failed, first.Ref, files.Ref)
 	return nil
 }
 
@@ -153,6 +156,19 @@ func (c *checker) judge(check checks.Check, files *workdir.Files) client.CheckIn
 		second.Output = new(checkrun.AddLine(text.Of(first.Output), "Errand: that was the first try. The second passed."))
 	}
 	return second
+}
+
+// doubtIfEdited takes the blame for a failure off the prompt if the files were edited while the check ran, as by a person
+// who saves half a change. A fix or an undo must not act on that.
+func (c *checker) doubtIfEdited(result *client.CheckInput, before, after workdir.Files) {
+	if result.Status != client.CheckStatusFailed {
+		return
+	}
+	if edited := c.files.EditedBetween(before, after); len(edited) > 0 {
+		result.Status = client.CheckStatusError
+		result.Output = new(couldNotRun(text.Of(result.Output), "it failed, but "+shadowgit.FormatPaths(edited)+" changed while it ran, "+
+			"so the prompt may not be the cause. If you were editing, finish and retry. If the check writes there itself, have git ignore that, or use a worktree"))
+	}
 }
 
 func (c *checker) runOnce(check checks.Check, files *workdir.Files) client.CheckInput {

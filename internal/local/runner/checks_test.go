@@ -102,7 +102,7 @@ func TestOnlyWhatThePromptBrokeIsBlamedOnIt(t *testing.T) {
 
 	w.await(s.task, client.TaskStatusCompleted)
 	assert.Equal(t, []string{
-		"ALREADY_FAILING old=FAILED flaky=PASSED", "UNCHECKED old=SKIPPED flaky=SKIPPED", "ALREADY_FAILING old=FAILED flaky=PASSED",
+		"ALREADY_FAILING old=FAILED flaky=PASSED", "ALREADY_FAILING old=SKIPPED flaky=SKIPPED", "ALREADY_FAILING old=FAILED flaky=PASSED",
 	}, s.results())
 	assert.True(t, s.check("old").Get("wasFailing").Bool())
 	assert.True(t, s.check("flaky").Get("isFlaky").Bool())
@@ -347,4 +347,58 @@ func TestAgentsFirstFileIsIgnoredAndAPersonsEditDuringAPauseIsNot(t *testing.T) 
 
 	w.await(s.task, client.TaskStatusCompleted)
 	assert.Equal(t, []string{"UNCHECKED", "UNCHECKED", "PASSED test=PASSED"}, s.results())
+}
+
+func TestVerdictsDoNotOutliveTheIgnoredFilesThatTheyDependOn(t *testing.T) {
+	newWorldWithPackages := func(t *testing.T) *world {
+		w := newCheckedWorld(t, "test -d packages && "+notBroken, "rm broken")
+		w.write(".gitignore", "packages/\n")
+		w.startRunner()
+		return w
+	}
+	install := func(w *world) {
+		require.NoError(w.t, os.Mkdir(w.path("packages"), 0o700))
+		w.write("packages/a", "")
+	}
+	t.Run("an old failure excuses nothing", func(t *testing.T) {
+		w := newWorldWithPackages(t)
+		s := w.queue("touch a")
+		w.await(s.task, client.TaskStatusCompleted)
+		install(w)
+		s.server.Admin.Do(`mutation($id: ID!) { sendPrompt(sessionId: $id, content: "touch broken") { session { id } } }`, apptest.Vars{"id": s.get("id").Get("id").Str})
+		w.await(s.task, client.TaskStatusCompleted)
+		assert.Equal(t, []string{"ALREADY_FAILING test=FAILED", "FIXED test=FAILED", "PASSED test=PASSED"}, s.results())
+	})
+	t.Run("an old pass blames nobody", func(t *testing.T) {
+		w := newWorldWithPackages(t)
+		install(w)
+		s := w.queue("touch a", "rm -r packages", "touch b")
+		w.await(s.task, client.TaskStatusCompleted)
+		assert.Equal(t, []string{"PASSED test=PASSED", "UNCHECKED test=SKIPPED", "ALREADY_FAILING test=FAILED"}, s.results())
+	})
+}
+
+func TestAnEditDuringACheckIsNotBlamedOnThePrompt(t *testing.T) {
+	w := newCheckedWorld(t, "if [ -e a ]; then "+waitsAt("check")+"fi; grep -q whole source", "echo fix >>$NOTES/fixes")
+	w.write("source", "whole\n")
+	w.startRunner()
+	s := w.queue("touch a")
+	w.reached("check")
+	w.write("source", "half\n")
+	w.pass("check")
+
+	w.await(s.task, client.TaskStatusFailed)
+	assert.Equal(t, []string{"CHECK_ERROR test=ERROR"}, s.results())
+	assert.Contains(t, s.check("test").Get("output").Str, `"source" changed while it ran`)
+	assert.Empty(t, w.note("fixes"))
+}
+
+func TestTheRunnersNoticesAreNotTheAgentsReply(t *testing.T) {
+	w := newCheckedWorld(t, "true", "")
+	w.startRunner()
+	s := w.queue("echo '# mine' >>errand.yaml")
+	w.await(s.task, client.TaskStatusCompleted)
+	prompt := s.get("subtask(index: 0) { reply messages(kinds: [TEXT]) { nodes { body } } }").Get("subtask")
+	assert.Contains(t, prompt.Get("messages.nodes.0.body").Str, "errand.yaml was changed")
+	assert.Nil(t, prompt.Get("reply").Value())
 }

@@ -116,6 +116,7 @@ func (j *promptJob) undo() (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
+	j.checker.verdicts.forget()
 	return j.workdir.Undoer.Undo(j.order.Reverts.Id, j.order.Continues != nil)
 }
 

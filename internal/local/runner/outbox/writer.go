@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/errand/errand/internal/base/secret"
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/agent"
 )
@@ -37,10 +38,12 @@ func (w Writer) Message(m agent.Message) {
 func (w Writer) Notify(notices ...string) {
 	for _, notice := range notices {
 		if notice != "" {
-			w.Message(agent.Message{Kind: agent.Text, Body: notice})
+			w.Message(agent.Message{Kind: agent.Text, Body: notice, Data: json.RawMessage(text.FromRunner)})
 		}
 	}
 }
 
 // LogLine posts one line to the execution's log.
-func (w Writer) LogLine(line string) { w.Message(agent.Message{Kind: agent.Log, Body: line + "\n"}) }
+func (w Writer) LogLine(line string) {
+	w.Message(agent.Message{Kind: agent.Log, Body: line + "\n", Data: json.RawMessage(text.FromRunner)})
+}

@@ -48,6 +48,17 @@ func (c *CheckFiles) Around(before Files, run func()) (after Files) {
 	return c.Now()
 }
 
+// EditedBetween returns the files that existed at one moment, and were edited or deleted by another.
+func (c *CheckFiles) EditedBetween(before, after Files) []string {
+	if before.Tree == after.Tree || before.Ref == "" || after.Ref == "" {
+		return nil
+	}
+	edits, _ := WithRepo(c.Reporting, c.shadow(), func(ctx context.Context, repo *shadowgit.Repo) (shadowgit.Edits, error) {
+		return repo.Edits(ctx, []shadowgit.Span{{From: before.Ref, To: after.Ref}})
+	})
+	return edits.Existing
+}
+
 // Recover takes back what a check had written in a worktree when its runner was killed, which was no later than diedBy.
 func (c *CheckFiles) Recover(diedBy time.Time) {
 	if c.BeforeCheck == "" {

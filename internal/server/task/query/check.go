@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
 )
@@ -38,9 +39,9 @@ func (s *Reader) Replies(ctx context.Context, subtaskIDs []id.ID) (map[id.ID]*st
 		Reply *string
 	}](ctx, q.Column("id").ColumnExpr(`coalesce(
 		(SELECT summary FROM executions WHERE id = subtask.execution_id AND subtask_id = subtask.id),
-		(SELECT body FROM messages WHERE subtask_id = subtask.id AND kind = 'TEXT'
+		(SELECT body FROM messages WHERE subtask_id = subtask.id AND kind = 'TEXT' AND data::text IS DISTINCT FROM ?
 			AND (author_id IS NULL AND execution_id IS NULL OR NOT starts_with(author_id, 'user_'))
-			ORDER BY position DESC LIMIT 1)) AS reply`))
+			ORDER BY position DESC LIMIT 1)) AS reply`, string(text.FromRunner)))
 	replies := make(map[id.ID]*string, len(rows))
 	for _, row := range rows {
 		replies[row.ID] = row.Reply
