@@ -21,6 +21,7 @@ CREATE INDEX sessions_watched ON sessions (runner_id, position) WHERE is_watched
 ALTER TABLE executions
     ADD COLUMN landing     json, -- for a landing, and for its fixes
     ADD COLUMN merges_base boolean NOT NULL DEFAULT false;
+CREATE INDEX executions_already_failing ON executions (workspace_id, completed_at) WHERE check_verdict = 'ALREADY_FAILING';
 
 ALTER TABLE pretasks ADD COLUMN feedback text; -- the kind of feedback on a pull request that it was made from
 

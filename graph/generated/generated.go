@@ -2983,6 +2983,8 @@ enum AttentionKind {
   DAILY_CAP
   "An agent has been silent for a long time."
   SILENT
+  "A session ended with a check that was failing before its prompts, and still is."
+  ALREADY_FAILING
   "A fix edited or deleted tests."
   TESTS_CHANGED
   "A prompt was undone because its checks kept failing."

@@ -9,7 +9,7 @@ import (
 
 // secretFlags are the flags whose values are credentials.
 var secretFlags = []string{
-	"--token", "--database-url", "--redis-url", "--files-url", "--secret-key", "--metrics-token", "--openclaw-token", "--env",
+	"--token", "--database-url", "--redis-url", "--files-url", "--secret-key", "--metrics-token", "--openclaw-token", "--forge-token", "--env",
 }
 
 // TakeArguments returns a copy of the process's arguments, and overwrites the secrets in the originals. Any process on

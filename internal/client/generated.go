@@ -1073,6 +1073,8 @@ const (
 	AttentionKindDailyCap AttentionKind = "DAILY_CAP"
 	// An agent has been silent for a long time.
 	AttentionKindSilent AttentionKind = "SILENT"
+	// A session ended with a check that was failing before its prompts, and still is.
+	AttentionKindAlreadyFailing AttentionKind = "ALREADY_FAILING"
 	// A fix edited or deleted tests.
 	AttentionKindTestsChanged AttentionKind = "TESTS_CHANGED"
 	// A prompt was undone because its checks kept failing.
@@ -1092,6 +1094,7 @@ var AllAttentionKind = []AttentionKind{
 	AttentionKindQuota,
 	AttentionKindDailyCap,
 	AttentionKindSilent,
+	AttentionKindAlreadyFailing,
 	AttentionKindTestsChanged,
 	AttentionKindUndone,
 	AttentionKindRunSkipped,

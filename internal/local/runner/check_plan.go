@@ -16,6 +16,8 @@ type checkPlan struct {
 	Checks []plannedCheck `json:"checks"`
 	// MustRun is whether the checks run even if the execution changes no file.
 	MustRun bool `json:"mustRun,omitempty"`
+	// IsLeftToLanding is whether they do not run now, because the landing that follows runs them.
+	IsLeftToLanding bool `json:"isLeftToLanding,omitempty"`
 	// IsAgentDone is set once the agent has succeeded. From then on a runner that is killed continues with the checks.
 	IsAgentDone bool `json:"isAgentDone,omitempty"`
 	// Work has the agent's summary and what it changed, for the server.

@@ -40,6 +40,7 @@ func (c *checker) declare(order *client.Order, isUntouched bool) error {
 	if isUntouched && !plan.MustRun { // The server knows what was failing before the checks that it passed on.
 		failing = c.findFailing(plan.Checks)
 	}
+	plan.MustRun = plan.MustRun || order.MergesBase // The merge changes files, whatever the agent does.
 	report := &client.ReportChecksInput{}
 	for _, check := range plan.Checks {
 		input := inputOf(check.Check, client.CheckStatusPending)
@@ -56,6 +57,12 @@ func (c *checker) declare(order *client.Order, isUntouched bool) error {
 		return fmt.Errorf("the runner cannot report the checks: %w", err)
 	}
 	return c.claim.Update(func() { c.claim.Checks = plan })
+}
+
+// leaveToLanding is declare for a landing's fix, whose checks the next landing runs. It only looks for the tests that the fix edits.
+func (c *checker) leaveToLanding(order *client.Order) {
+	plan := &checkPlan{Checks: selectChecks(c.runner.checks.of(c.claim.Project), order.Task.Checks), IsLeftToLanding: true}
+	c.saveClaim(func() { c.claim.Checks = plan })
 }
 
 // findFailing returns whether each check's command fails on the files as they are. It runs those that have not judged them yet.
@@ -100,6 +107,10 @@ func (c *checker) run() error {
 		})
 		plan.Work.ChangedTests = changedTests[:min(len(changedTests), maxChangedTests)]
 	})
+	if plan.IsLeftToLanding {
+		c.reports.Post(outbox.Report{Checks: &client.ReportChecksInput{Checks: []client.CheckInput{}, ChangedTests: slices.Clone(plan.Work.ChangedTests)}})
+		return nil
+	}
 	failed, first := map[string]bool{}, c.files.Now()
 	files := first
 	for i, check := range plan.Checks {

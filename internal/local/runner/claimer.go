@@ -77,8 +77,9 @@ func (c *claimer) announce(ctx context.Context) error {
 	}
 	if c.runnerID == "" {
 		c.cfg.Log.Info("runner online", "name", c.cfg.Name, "agent", c.cfg.Driver.Kind(), "projects", c.projects.names())
-		close(c.online)
+		defer close(c.online)
 	}
+	c.serverID.Store(&reply.AnnounceRunner.Runner.Id)
 	c.runnerID, c.announcedAt = reply.AnnounceRunner.Runner.Id, time.Now()
 	select {
 	case c.announced <- c.runnerID:
@@ -94,6 +95,8 @@ func (c *claimer) begin(work *client.Assignment, secret, checkKey string) error 
 	var promptID string
 	if own := work.Subtasks.Nodes; len(own) > 0 {
 		promptID = own[0].Id
+	} else if work.Landing != nil {
+		promptID = landingID(work.Session.Id)
 	}
 	if before := work.RetryOf; before != nil && before.Error != nil && before.Error.Code == codeRunnerLost && c.transfers.handOver(promptID) {
 		c.changed.Broadcast()
@@ -125,6 +128,13 @@ func (c *claimer) begin(work *client.Assignment, secret, checkKey string) error 
 		return nil
 	}
 	e.occupyDirectory()
-	c.executions.Go(func() { e.run(&promptJob{execution: e, isRetry: work.RetryOf != nil}) })
+	var j job = &promptJob{execution: e, isRetry: work.RetryOf != nil}
+	if work.Landing != nil {
+		j = &landingJob{execution: e, wanted: *work.Landing}
+	}
+	c.executions.Go(func() { e.run(j) })
 	return nil
 }
+
+// landingID stands in for a subtask's id, which all attempts at a prompt share, and which a landing does not have.
+func landingID(sessionID string) string { return "landing " + sessionID }

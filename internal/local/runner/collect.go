@@ -104,7 +104,7 @@ var errInUse = errors.New("a prompt is using them, and the runner frees them whe
 
 // collectSession deletes the files of a session that the server has deleted or released, or else an idle session's worktree.
 func (c *collector) collectSession(ctx context.Context, sessionID string) error {
-	if !c.isDeletedOrReleased(ctx, sessionID) && !c.hasIdleWorktree(sessionID) {
+	if isGone, isSettled := c.askServer(ctx, sessionID); !isGone && !c.hasIdleWorktree(sessionID, isSettled) {
 		return c.releaseBranch(ctx, sessionID)
 	}
 	unlock, ok := c.lockSession(ctx, sessionID)
@@ -115,12 +115,12 @@ func (c *collector) collectSession(ctx context.Context, sessionID string) error 
 	}
 	session, worktree := c.folder.session(sessionID), c.folder.worktreeDir(sessionID)
 	record, err := session.Read()
-	switch {
+	switch isGone, isSettled := c.askServer(ctx, sessionID); {
 	case err != nil:
 		return err
-	case c.isDeletedOrReleased(ctx, sessionID):
+	case isGone:
 		return c.deleteSession(ctx, sessionID, record)
-	case c.hasIdleWorktree(sessionID):
+	case c.hasIdleWorktree(sessionID, isSettled):
 		return shadowgit.RemoveIdleWorktree(ctx, record.Project, worktree)
 	}
 	return nil
@@ -153,22 +153,27 @@ func (c *collector) isRunning(sessionID string) bool {
 	return c.isClaimed(func(work *claim) bool { return work.SessionID == sessionID })
 }
 
-func (c *collector) isDeletedOrReleased(ctx context.Context, sessionID string) bool {
+// askServer reports whether a session was deleted or released, and whether its work was landed, accepted or discarded.
+func (c *collector) askServer(ctx context.Context, sessionID string) (isGone, isSettled bool) {
 	if c.api == nil {
-		return false
+		return false, false
 	}
 	reply, err := client.GetSessionHolder(ctx, c.api, sessionID)
 	if client.Is(err, client.Unavailable, client.Foreign, client.RateLimited) {
 		c.api, c.postponed = nil, true
 	}
-	return err == nil && (reply.Session == nil || reply.Session.Runner == nil || reply.Session.Runner.Id != c.runnerID)
+	if err != nil {
+		return false, false
+	}
+	s := reply.Session
+	return s == nil || s.Runner == nil || s.Runner.Id != c.runnerID, s != nil && s.Review != nil && *s.Review != client.ReviewStatusOpen
 }
 
 // hasIdleWorktree uses the modification time of the session's record, which each prompt writes.
-func (c *collector) hasIdleWorktree(sessionID string) bool {
+func (c *collector) hasIdleWorktree(sessionID string, isSettled bool) bool {
 	_, missing := os.Stat(c.folder.worktreeDir(sessionID))
 	info, err := os.Stat(c.folder.session(sessionID).RecordFile())
-	return missing == nil && err == nil && time.Since(info.ModTime()) >= c.keep.Worktrees
+	return missing == nil && err == nil && (isSettled || time.Since(info.ModTime()) >= c.keep.Worktrees)
 }
 
 // isClaimed reports whether a matching execution is running or has reports left to send. It also reports true if that is

@@ -14,14 +14,14 @@ const (
 	requestInterval = time.Second
 )
 
-// collectInBackground frees disk space: after the runner's first announcement, when a task or a session is deleted, every hour,
+// collectInBackground frees disk space: after the runner's first announcement, when a task or a session is deleted or a review ends, every hour,
 // and when "errand gc" asks. announced gives the runner's id.
 func (r *Runner) collectInBackground(ctx context.Context, announced <-chan string) {
 	deleted := make(chan struct{}, 1)
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() {
-		r.bot.Watch(ctx, []string{"TaskDeleted", "SessionDeleted"}, func() {
+		r.bot.Watch(ctx, []string{"TaskDeleted", "SessionDeleted", "ReviewClosed"}, func() {
 			select {
 			case deleted <- struct{}{}:
 			default:

@@ -56,7 +56,7 @@ type scope struct {
 	stopWork context.CancelCauseFunc
 }
 
-// job is the part of an execution that differs between a new prompt, a refused claim and a claim that a dead runner left.
+// job is the part of an execution that differs between a new prompt, a landing, a refused claim and a claim that a dead runner left.
 type job interface {
 	prepare() error
 	// drive returns when none of the job's processes is left.
@@ -151,13 +151,19 @@ func (e *execution) startReporting() (sent <-chan error, stop func()) {
 		renewing.Wait()
 		e.runner.transfers.remove(e.lease)
 		e.sessionLock.release()
+		if e.claim.InWorktree || e.claim.PromptID == landingID(e.claim.SessionID) {
+			e.runner.branchChanged.Broadcast()
+		}
 	}
 }
 
 // realCause returns a job's result. A stop makes whatever it interrupts in a new prompt fail, so there the stop is returned.
 func (e *execution) realCause(j job, result error) error {
-	if _, isNew := j.(*promptJob); isNew && result != nil && e.work.Err() != nil {
-		return context.Cause(e.work)
+	switch j.(type) {
+	case *promptJob, *landingJob:
+		if result != nil && e.work.Err() != nil {
+			return context.Cause(e.work)
+		}
 	}
 	return result
 }
@@ -258,6 +264,7 @@ func (s *scope) saveClaim(change func()) {
 func newMasker(cfg Config) *secret.Masker {
 	masker := &secret.Masker{}
 	masker.AddWithheldEnv(slices.Concat(cfg.Env, cfg.PassEnv))
+	masker.AddWithheldEnv([]string{"ERRAND_FORGE_TOKEN=" + cfg.Forge.Token})
 	masker.WatchFiles(cfg.SecretFiles...)
 	return masker
 }

@@ -1,15 +1,12 @@
 package runner
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"runtime"
 
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/agent"
-	"github.com/errand/errand/internal/local/agent/command"
+	"github.com/errand/errand/internal/local/runner/landing"
 	"github.com/errand/errand/internal/local/runner/workdir"
 )
 
@@ -30,19 +27,16 @@ type promptJob struct {
 // prepare waits for earlier executions in the session and the directory, readies the directory, declares the checks,
 // and takes the first snapshot.
 func (j *promptJob) prepare() (err error) {
-	if err := cmp.Or(j.sessionLock.wait(j.work), j.dirLock.wait(j.work)); err != nil {
+	if j.order, err = j.takeOrder(); err != nil {
 		return err
 	}
-	if j.order, err = j.readOrder(); err != nil {
-		return err
+	if len(j.order.Subtasks.Nodes) == 0 {
+		return errNoSubtask
 	}
 	if j.order.Trigger == client.TriggerRevert || j.order.Reverts != nil {
 		j.saveClaim(func() { j.claim.IsUndo = true })
 	}
 	j.sender.usage.adoptUnreported()
-	if err := retryServerErrors(j.work, j.log, func() error { return j.agents.rules.load(j.work) }); err != nil {
-		return fmt.Errorf("the runner cannot read the rules: %w; is the server an older version?", err)
-	}
 	recorder := j.workdir.Recorder
 	own := workdir.Subtask{ID: j.order.Subtasks.Nodes[0].Id, Prompt: j.order.Subtasks.Nodes[0].Prompt}
 	if !j.isRetry { // A retry that fails before it starts must not cost the subtask the diff that it already has.
@@ -68,7 +62,9 @@ func (j *promptJob) prepare() (err error) {
 	if err := recorder.RequireSameBranch(j.waitedInQueue); err != nil {
 		return err
 	}
-	if !j.claim.IsUndo {
+	if j.isLandingFix() {
+		j.checker.leaveToLanding(j.order)
+	} else if !j.claim.IsUndo {
 		if err := j.checker.declare(j.order, !recorder.HasBegun()); err != nil {
 			return err
 		}
@@ -76,6 +72,11 @@ func (j *promptJob) prepare() (err error) {
 	if j.claim.Checks != nil { // The execution may have been halted while they ran.
 		if err := j.lease.waitUntilNotHalted(); err != nil {
 			return err
+		}
+	}
+	if j.order.MergesBase && j.claim.InWorktree && !recorder.HasBegun() {
+		if err := j.mergeBase(); err != nil {
+			return landing.Failure(err, codeLandingFailed)
 		}
 	}
 	recorder.StartSubtask(own.ID)
@@ -122,58 +123,9 @@ func (j *promptJob) undo() (summary string, err error) {
 
 func (j *promptJob) prepareDirectory() error {
 	if j.claim.InWorktree {
-		return j.workdir.Worktree.Prepare(text.Of(j.order.Session.Title), text.Of(j.order.Session.Branch), j.runSetup)
+		return j.workdir.Worktree.Prepare(text.Of(j.order.Session.Title), text.Of(j.order.Session.Branch), j.findStart, j.runSetup)
 	}
 	return j.session.Write(workdir.SessionRecord{Project: j.claim.Project, Dir: j.claim.Dir})
-}
-
-// runSetup runs a worktree's setup command as a command agent, so that it is logged, paused, stopped and cleaned up like one.
-func (j *promptJob) runSetup() error {
-	if j.runner.cfg.Setup == "" {
-		return nil
-	}
-	if err := j.lease.waitUntilNotHalted(); err != nil {
-		return err
-	}
-	program, flag := "sh", "-c"
-	if runtime.GOOS == "windows" {
-		program, flag = "cmd", "/C"
-	}
-	shell, err := command.New(program, flag, j.runner.cfg.Setup)
-	if err == nil {
-		env := append(j.agents.env(), "ERRAND_PROJECT_DIR="+j.claim.Project)
-		_, err = j.agents.run(shell, agent.Job{ExecutionID: j.claim.ExecutionID, Dir: j.claim.Dir, Env: env}, runOptions{})
-	}
-	if err != nil {
-		return &agent.Error{
-			Code:    "SETUP_FAILED",
-			Message: "the worktree's setup failed: " + err.Error() + "; see the log, and check the runner's --setup, which runs again with the next prompt",
-		}
-	}
-	return nil
-}
-
-// readOrder reads what the execution is to do. It uses the bot's token, because the execution's secret cannot read all of that.
-func (j *promptJob) readOrder() (order *client.Order, err error) {
-	err = j.lease.call(j.work, func(at *attempt) error {
-		reply, err := client.GetOrder(j.work, j.runner.bot, at.ExecutionID)
-		if err != nil {
-			return err
-		}
-		if order = reply.Execution; order == nil || order.Status.Finished() {
-			return &client.Error{Code: client.Conflict}
-		}
-		return nil
-	})
-	switch {
-	case client.Is(err, client.Conflict):
-		return nil, errEnded
-	case err != nil:
-		return nil, fmt.Errorf("the runner cannot read the execution: %w", err)
-	case len(order.Subtasks.Nodes) == 0:
-		return nil, errNoSubtask
-	}
-	return order, nil
 }
 
 // waitedInQueue reports whether the prompt was in the queue before its execution was created.

@@ -10,6 +10,7 @@
 //	questions    asks people, and waits for their answers
 //	workdir      takes snapshots, commits and undoes
 //	checker      runs the project's checks, before and after the agent
+//	landingJob   merges or pushes the session's work, in place of an agent
 //	sender       sends the outbox to the server, with diffs and usage
 //
 // Whatever must survive a crash is in the runner's folder:
@@ -35,6 +36,7 @@
 //	  position.json    the project's branch when its last attempt ended
 //	  unknown-author-* the changes that a prompt's undo asks about
 //	  verdicts.json    how checks ended on the files that it has had
+//	  landing.json     what has been merged and pushed
 //	  check-writes/    patches of what checks wrote in its worktree
 //	  state/           the driver's own files
 //	  attachments/     the files that came with its prompts
@@ -55,16 +57,19 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jonboulle/clockwork"
 
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/branches"
 	"github.com/errand/errand/internal/local/checks"
 	"github.com/errand/errand/internal/local/sandbox"
 
 	"github.com/errand/errand/internal/local/runner/internal/wait"
+	"github.com/errand/errand/internal/local/runner/landing"
 	"github.com/errand/errand/internal/local/runner/workdir"
 )
 
@@ -108,6 +113,10 @@ type Config struct {
 	Setup string
 	// Checks apply to every project, and replace those of the same name in its errand.yaml.
 	Checks []checks.Check
+	// Forge is a token for pushing and for pull requests. Agents never get it.
+	Forge branches.Login
+	// PollInterval is how often remotes and forges are asked about unmerged work.
+	PollInterval time.Duration
 	// Exclude names folders to keep out of snapshots, such as a server's data. Dir is always kept out.
 	Exclude []string
 	// SecretFiles names files outside the projects whose secrets are masked too, such as the agent's login.
@@ -122,26 +131,31 @@ type Config struct {
 
 // Runner claims a bot's executions and runs them.
 type Runner struct {
-	cfg          Config
-	bot          *client.Client // with the bot's token
-	folder       *folder
-	projects     *projects
-	confiner     *confiner
-	checks       *checkDefinitions
-	shadows      *workdir.Shadows
-	transfers    *transfers
-	changed      *wait.Signal // signals that the server's state or the free projects may have changed
-	messageAdded *wait.Signal // signals that a person may have sent a message
+	cfg           Config
+	bot           *client.Client // with the bot's token
+	folder        *folder
+	projects      *projects
+	confiner      *confiner
+	checks        *checkDefinitions
+	shadows       *workdir.Shadows
+	transfers     *transfers
+	changed       *wait.Signal // signals that the server's state or the free projects may have changed
+	messageAdded  *wait.Signal // signals that a person may have sent a message
+	branchChanged *wait.Signal // signals that an execution has ended which may have moved a branch
+	landings      *landing.Sessions
+	serverID      atomic.Pointer[string]
 
-	sessionLocks, dirLocks *fifoLocks
-	executions             sync.WaitGroup
-	online                 chan struct{}
+	// baseLocks make the landings on one base take turns.
+	sessionLocks, dirLocks, baseLocks *fifoLocks
+	executions                        sync.WaitGroup
+	online                            chan struct{}
 }
 
 // Open checks the configuration, locks the runner's folder and tests that the sandbox works. It does not call the server.
 func Open(cfg Config) (*Runner, error) {
 	cfg.Lease = cmp.Or(cfg.Lease, DefaultLease)
 	cfg.GitTimeout = cmp.Or(cfg.GitTimeout, defaultGitTimeout)
+	cfg.PollInterval = cmp.Or(cfg.PollInterval, DefaultPollInterval)
 	cfg.Clock = cmp.Or(cfg.Clock, clockwork.NewRealClock())
 	if local, ok := cfg.Driver.(agent.Local); ok {
 		cfg.SecretFiles = slices.Concat(cfg.SecretFiles, local.Needs(cfg.Env, "").SecretFiles())
@@ -166,8 +180,9 @@ func Open(cfg Config) (*Runner, error) {
 		cfg: cfg, bot: api, folder: folder, projects: projects, confiner: confiner,
 		shadows:   &workdir.Shadows{Dir: folder.shadowsDir(), Exclude: append([]string{folder.dir}, cfg.Exclude...), Timeout: cfg.GitTimeout},
 		transfers: newTransfers(), changed: wait.NewSignal(), messageAdded: wait.NewSignal(), sessionLocks: newFIFOLocks(), dirLocks: newFIFOLocks(),
-		online: make(chan struct{}),
+		baseLocks: newFIFOLocks(), branchChanged: wait.NewSignal(), online: make(chan struct{}),
 	}
+	r.landings = &landing.Sessions{Client: api, SessionDir: folder.session, WorktreeDir: folder.worktreeDir, Shadows: r.shadows, Login: cfg.Forge}
 	if err = r.identify(context.Background()); err == nil {
 		r.checks, err = openCheckDefinitions(cfg.Checks, projects, folder)
 	}
@@ -180,6 +195,9 @@ func Open(cfg Config) (*Runner, error) {
 
 // Online is closed once the server knows the runner and its projects.
 func (r *Runner) Online() <-chan struct{} { return r.online }
+
+// id returns the runner's id on the server. It must be online.
+func (r *Runner) id() string { return *r.serverID.Load() }
 
 // ProjectNames returns the names under which the projects are offered.
 func (r *Runner) ProjectNames() []string { return r.projects.names() }
@@ -202,6 +220,8 @@ func (r *Runner) Run(ctx context.Context) error {
 	loops.Go(func() { r.bot.Watch(work, []string{"MessageAdded"}, r.messageAdded.Broadcast) })
 	loops.Go(func() { r.checkAgent(work) })
 	loops.Go(func() { r.collectInBackground(work, announced) })
+	loops.Go(func() { r.watchBranches(work) })
+	loops.Go(func() { r.answerFileRequests(work) })
 	unanswered, err := r.recoverClaims(life)
 	if err == nil {
 		err = r.claimWork(life, unanswered, announced)

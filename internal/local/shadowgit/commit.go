@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/errand/errand/internal/base/text"
 )
 
 // CommitResult is the result of Commit. Branch and Base may be set even if it failed.
@@ -29,7 +32,7 @@ type CommitResult struct {
 }
 
 // Commit makes one commit of every change in the project's worktree at path. It refuses if a git operation is in progress,
-// if a conflict is unresolved, or if the worktree is not on the session's branch, whose original name is branch. conflicted
+// other than StartMerge's, if a conflict is unresolved, or if the worktree is not on the session's branch, whose original name is branch. conflicted
 // has the absolute paths of further files to check for conflict markers. The author is git's configured user, or else
 // Errand. It runs no hook and signs nothing.
 func Commit(ctx context.Context, projectDir, path, branch, message string, conflicted ...string) (CommitResult, error) {
@@ -49,7 +52,13 @@ func Commit(ctx context.Context, projectDir, path, branch, message string, confl
 }
 
 func (w *managedWorktree) commit(ctx context.Context, message string) (c CommitResult, err error) {
-	if err := w.requireOwnBranch(ctx); err != nil {
+	isMerging := w.isMerging(ctx)
+	if isMerging {
+		if err := w.stageResolved(ctx); err != nil {
+			return c, err
+		}
+	}
+	if err := w.requireOwnBranch(ctx, isMerging); err != nil {
 		return c, err
 	}
 	changes, err := w.unstaged(ctx)
@@ -64,9 +73,13 @@ func (w *managedWorktree) commit(ctx context.Context, message string) (c CommitR
 	if err := w.stage(ctx, changes); err != nil {
 		return c, err
 	}
-	if c.ID, err = commitIndex(ctx, w.git, message); err != nil {
+	if c.ID, err = commitIndex(ctx, w.git, message, isMerging); err != nil {
 		return c, err
 	}
+	if w.Merging != nil && w.isAncestor(ctx, w.Merging.From, "HEAD") { // The agent may have committed the merge itself.
+		w.MergedBase = w.Merging.From
+	}
+	w.Merging = nil
 	digest := w.digestOf(ctx, nested)
 	c.Secrets, c.Nested, c.NestedChanged = changes.secrets, nested, len(nested) > 0 && digest != w.NestedWork
 	w.Tip, w.NestedWork = cmp.Or(c.ID, w.Tip), digest
@@ -76,8 +89,8 @@ func (w *managedWorktree) commit(ctx context.Context, message string) (c CommitR
 	return c, err
 }
 
-// requireOwnBranch fails unless a commit would be an ordinary one on the session's branch.
-func (w *managedWorktree) requireOwnBranch(ctx context.Context) error {
+// requireOwnBranch fails unless a commit would be on the session's branch, and be an ordinary one or, with endsMerge, a merge without conflicts.
+func (w *managedWorktree) requireOwnBranch(ctx context.Context, endsMerge bool) error {
 	current, err := w.followRename(ctx)
 	if err != nil {
 		return err
@@ -85,7 +98,7 @@ func (w *managedWorktree) requireOwnBranch(ctx context.Context) error {
 	switch obstacle, err := w.unfinishedWork(ctx); {
 	case err != nil:
 		return err
-	case obstacle != "":
+	case obstacle != "" && (!endsMerge || len(w.Conflicts) > 0):
 		return errors.New(obstacle)
 	case current == "":
 		return fmt.Errorf("HEAD is detached from the session's branch; bring the work to %s", w.Branch)
@@ -95,15 +108,32 @@ func (w *managedWorktree) requireOwnBranch(ctx context.Context) error {
 	return nil
 }
 
-func commitIndex(ctx context.Context, g git, message string) (string, error) {
-	if _, err := g.text(ctx, "diff-index", "--cached", "--quiet", "--ignore-submodules=dirty", "HEAD", "--"); !isExitOne(err) {
-		return "", err
+// SubjectLength is the most characters that a commit's subject has.
+const SubjectLength = 72
+
+// CommitMessage returns a short subject made from a prompt and, unless that is all of it, the prompt as the body.
+func CommitMessage(prompt string) string {
+	subject := text.Headline(prompt, SubjectLength)
+	if subject == strings.TrimSpace(prompt) {
+		return subject
 	}
+	return subject + "\n\n" + prompt
+}
+
+func (g git) withIdentity(ctx context.Context) git {
 	for key, fallback := range map[string]string{"user.name": "Errand", "user.email": "errand@localhost"} {
 		if value, _ := g.text(ctx, "config", key); value == "" {
-			g.config = append(g.config, key+"="+fallback)
+			g.config = append(slices.Clip(g.config), key+"="+fallback)
 		}
 	}
+	return g
+}
+
+func commitIndex(ctx context.Context, g git, message string, isMerge bool) (string, error) {
+	if _, err := g.text(ctx, "diff-index", "--cached", "--quiet", "--ignore-submodules=dirty", "HEAD", "--"); !isExitOne(err) && (err != nil || !isMerge) {
+		return "", err
+	}
+	g = g.withIdentity(ctx)
 	message = strings.ToValidUTF8(strings.ReplaceAll(message, "\x00", "\uFFFD"), "\uFFFD")
 	// Without --allow-empty, git could find nothing to commit and show the status, which runs git in nested repositories.
 	if _, err := g.pipe(ctx, message, "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace",

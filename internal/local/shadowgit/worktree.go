@@ -74,7 +74,7 @@ func (w *managedWorktree) prepare(ctx context.Context) error {
 	if err := w.checkOutBranch(ctx); err != nil {
 		return err
 	}
-	w.Released = ""
+	w.Released, w.Shown = "", nil
 	_, noPatterns := os.Lstat(filepath.Join(w.gitDir, "info", "sparse-checkout"))
 	w.Sparse = noPatterns == nil
 	if w.Base == "" {

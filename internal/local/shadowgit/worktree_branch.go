@@ -122,7 +122,7 @@ func (w *managedWorktree) hasCommitsOnNoBranch(ctx context.Context) (bool, error
 	if w.Released != "" {
 		args = append(args, w.Released)
 	}
-	commit, err := w.text(ctx, append(args, "--")...)
+	commit, err := w.text(ctx, slices.Concat(args, w.Shown, []string{"--"})...)
 	return commit != "", err
 }
 
@@ -169,10 +169,15 @@ func (w checkout) switchFiles(ctx context.Context, from, to string) error {
 
 // advanceBase moves Base to the latest commit that HEAD shares with the branch that the session started from.
 func (w *managedWorktree) advanceBase(ctx context.Context) {
-	if w.BaseRef == "" {
+	args := []string{"merge-base", "HEAD"}
+	for _, name := range []string{w.BaseRef, w.MergedBase} {
+		if name != "" && w.hasCommit(ctx, name) {
+			args = append(args, name)
+		}
+	}
+	if len(args) == 2 {
 		return
 	}
-	args := []string{"merge-base", "HEAD", w.BaseRef}
 	if upstream, err := w.commitOf(ctx, strings.TrimPrefix(w.BaseRef, branchPrefix)+"@{upstream}"); err == nil && upstream != "" {
 		args = append(args, upstream)
 	}

@@ -24,6 +24,9 @@ type worktreeState struct {
 	BaseRef, Base string
 	Head          string   // the commit that was last known to be checked out
 	Released      string   // the commit at which the worktree was detached from its branch; empty while it is on it
+	Shown         []string // the commits that a landing has checked out since the last prompt
+	Merging       *pendingMerge
+	MergedBase    string   // the base's commit that Errand last merged into Branch
 	Existing      []string // the repository's branches before the prompt
 	Submodules    map[string]string
 	NestedWork    string // a digest of the work in nested repositories at the last commit

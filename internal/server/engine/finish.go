@@ -111,6 +111,9 @@ func (c *Change) finish(e *Execution, status Status, failure *Failure) error {
 		return err
 	}
 	c.closeChecks(e, status)
+	if e.MergesBase && e.Claimed() {
+		c.Session(e.SessionID).noteNewWork() // Its diff does not show the merge.
+	}
 	if e.DispatchedAt == nil {
 		c.cancelJob(DispatchJob, e.ID)
 	}

@@ -94,6 +94,7 @@ type runnerFlags struct {
 	projects, checks   []string
 	lease              time.Duration
 	sandbox            sandboxFlags
+	forge              forgeFlags
 	openclaw           openclawFlags
 }
 
@@ -109,6 +110,7 @@ func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 	cmd.Flags().StringVar(&f.name, "runner-name", "", "the runner's name (default: this machine's)")
 	cmdutil.DurationFlagVar(cmd, &f.lease, "lease", runner.DefaultLease, "how long the runner may be silent before its executions fail")
 	f.sandbox.addTo(cmd)
+	f.forge.addTo(cmd)
 	f.openclaw.addTo(cmd)
 	return f
 }
@@ -144,6 +146,9 @@ func (f *runnerFlags) config(program []string) (cfg *runner.Config, err error) {
 		return nil, err
 	}
 	if err := f.sandbox.apply(cfg); err != nil {
+		return nil, err
+	}
+	if err := f.forge.apply(cfg); err != nil {
 		return nil, err
 	}
 	if cfg.Errand, err = os.Executable(); err != nil {

@@ -42,7 +42,7 @@ func (c *Committer) commitSubtask(end Snapshot) {
 // commitOutsideChanges keeps the work of the setup command or of a person out of the next prompt's commit.
 // A failure holds nothing, because that prompt may be the one that fixes the cause.
 func (c *Committer) commitOutsideChanges() {
-	if !c.InWorktree {
+	if !c.InWorktree || shadowgit.HasPendingMerge(c.WorktreeDir) { // The prompt's own commit ends that merge.
 		return
 	}
 	if _, err := c.commit("Keep changes made outside a prompt", nil); err != nil {
@@ -51,7 +51,7 @@ func (c *Committer) commitOutsideChanges() {
 }
 
 func (c *Committer) commitPrompt(conflicted []string) {
-	result, err := c.commit(c.Open.Prompt, conflicted)
+	result, err := c.commit(shadowgit.CommitMessage(c.Open.Prompt), conflicted)
 	if len(result.Hidden) > 0 {
 		c.Reports.Notify("Git was told to overlook " + shadowgit.FormatPaths(result.Hidden) + ", so the changes there are in no commit.")
 	}

@@ -138,6 +138,9 @@ func (s SessionDir) lastAttemptEnd() (end attemptEnd) {
 	return end
 }
 
+// LastBranch returns the branch that the project's own folder was on when the session last worked there, or "".
+func (s SessionDir) LastBranch() string { return s.lastAttemptEnd().Position.Branch }
+
 func (h *headTracker) recordEnd(s *Subtask) {
 	if h.InWorktree || h.IsUndo || s.Position.Commit == "" {
 		return

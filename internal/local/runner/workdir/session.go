@@ -19,6 +19,8 @@ type SessionRecord struct {
 	Branch string `json:"branch,omitempty"`
 	// Base is the commit at which a worktree session's diff starts.
 	Base string `json:"base,omitempty"`
+	// Start is the commit at which the branch began.
+	Start string `json:"start,omitempty"`
 	// BaseSubmodules has each submodule's commit at the start of that diff, by path.
 	BaseSubmodules map[string]string `json:"baseSubmodules,omitempty"`
 	// SetUp is whether the setup command has succeeded in the worktree.

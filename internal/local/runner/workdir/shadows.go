@@ -1,11 +1,13 @@
 package workdir
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -174,5 +176,23 @@ func (s *Shadow) sessionSpan(ctx context.Context, sessionID string) (shadowgit.S
 func (s *Shadow) spans(ctx context.Context, owner string) ([]shadowgit.Span, error) {
 	return WithRepo(ctx, s, func(ctx context.Context, repo *shadowgit.Repo) ([]shadowgit.Span, error) {
 		return repo.MarkedSpans(ctx, owner)
+	})
+}
+
+// ErrNoSnapshots means that a subtask's work is not known here.
+var ErrNoSnapshots = errors.New("its snapshots were pruned for their age, or another runner took them")
+
+// SubtaskPatch writes a finished subtask's patch, and returns what that leaves out.
+func (s *Shadow) SubtaskPatch(ctx context.Context, sessionID, subtaskID string, w io.Writer) ([]shadowgit.Omission, error) {
+	spans, err := s.spans(ctx, sessionID+"/"+subtaskID)
+	if err != nil || !isComplete(spans) {
+		return nil, cmp.Or(err, ErrNoSnapshots)
+	}
+	return WithRepo(ctx, s, func(ctx context.Context, repo *shadowgit.Repo) ([]shadowgit.Omission, error) {
+		whole, err := repo.Join(ctx, spans)
+		if err != nil {
+			return nil, err
+		}
+		return repo.Patch(ctx, whole.From, whole.To, w)
 	})
 }

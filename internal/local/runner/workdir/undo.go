@@ -3,6 +3,7 @@ package workdir
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/local/agent"
@@ -13,7 +14,7 @@ import (
 const maxNamedConflicts = 20
 
 var (
-	errNoSnapshots = errors.New("its snapshots were pruned for their age, or another runner took them; undo it by hand, with its patch and git apply --reverse")
+	errNoSnapshots = fmt.Errorf("%w; undo it by hand, with its patch and git apply --reverse", ErrNoSnapshots)
 	errNoBackup    = errors.New("the snapshot of the current files failed, so the undo could not be taken back; nothing was changed")
 )
 

@@ -22,16 +22,26 @@ type Worktree struct{ *Config }
 
 // Prepare makes sure that the session has a worktree, and sets [State.Dir] to the project's folder in it.
 // title names a new branch, and reportedBranch is the branch that the server has on record.
-// It calls setUp for each new checkout, and again before each prompt until that has succeeded.
-func (w *Worktree) Prepare(title, reportedBranch string, setUp func() error) error {
+// It calls setUp for each new checkout, and again before each prompt until that has succeeded. It calls findStart for the
+// base of a new branch, which otherwise begins at the project's HEAD. Either may be nil.
+func (w *Worktree) Prepare(title, reportedBranch string, findStart func() (ref, commit string, err error), setUp func() error) error {
 	record, err := w.Session.Read()
 	if err != nil {
 		return err
 	}
 	if record.Branch == "" {
 		// The record is written first, so that a crash cannot leave a worktree that the runner does not know of.
-		record = SessionRecord{Project: w.Project, Branch: newBranchName(title)}
+		record = SessionRecord{Project: w.Project, Branch: NewBranchName(title)}
 		if err := w.Session.Write(record); err != nil {
+			return err
+		}
+	}
+	if record.Base == "" && findStart != nil {
+		ref, commit, err := findStart()
+		if err == nil && commit != "" {
+			err = shadowgit.SetWorktreeStart(w.WorktreeDir, ref, commit)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -42,6 +52,7 @@ func (w *Worktree) Prepare(title, reportedBranch string, setUp func() error) err
 	w.Reports.Notify(tree.Notices...)
 	record.Project, record.Dir, record.SetUp = w.Project, tree.Dir, record.SetUp && !tree.Created
 	record.Branch, record.Base = tree.Branch, cmp.Or(record.Base, tree.Base)
+	record.Start = cmp.Or(record.Start, record.Base)
 	if err := errors.Join(w.Session.Write(record), w.Store.Update(func() { w.Dir = tree.Dir })); err != nil {
 		return err
 	}
@@ -61,7 +72,7 @@ func (w *Worktree) Prepare(title, reportedBranch string, setUp func() error) err
 	if isNewBase || reportedBranch != record.Branch {
 		w.Reports.Post(outbox.Report{Session: &client.ReportSessionInput{Branch: &record.Branch, BaseCommit: &tree.Base}})
 	}
-	if record.SetUp {
+	if record.SetUp || setUp == nil {
 		return nil
 	}
 	if err := setUp(); err != nil {
@@ -71,9 +82,9 @@ func (w *Worktree) Prepare(title, reportedBranch string, setUp func() error) err
 	return w.Session.Write(record)
 }
 
-// newBranchName names a branch after a title. The random suffix keeps it apart even from the branch that the same session
+// NewBranchName names a branch after a title. The random suffix keeps it apart even from the branch that the same session
 // has on a runner from which it was released, and which may be checked out in the same repository.
-func newBranchName(title string) string {
+func NewBranchName(title string) string {
 	const maxTitleLength, randomLength = 40, 6
 	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	name := strings.TrimSuffix(text.Prefix(strings.Join(words, "-"), maxTitleLength), "-")

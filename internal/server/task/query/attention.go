@@ -24,7 +24,8 @@ type AttentionKind string
 
 // byUrgency lists the kinds, the most urgent first.
 var byUrgency = []AttentionKind{
-	"QUESTION", "CHECKS_FAILED", "QUEUE_HELD", "NOT_LANDED", "NOBODY_THERE", "QUOTA", "DAILY_CAP", "SILENT", "TESTS_CHANGED", "UNDONE", "RUN_SKIPPED", "REVIEW",
+	"QUESTION", "CHECKS_FAILED", "QUEUE_HELD", "NOT_LANDED", "NOBODY_THERE", "QUOTA", "DAILY_CAP", "SILENT",
+	"ALREADY_FAILING", "TESTS_CHANGED", "UNDONE", "RUN_SKIPPED", "REVIEW",
 }
 
 // Attention is one thing that needs a person, or that they should know about. The ids are empty where they do not apply.
@@ -47,7 +48,7 @@ func (s *Reader) Attention(ctx context.Context, report *Report) (items []*Attent
 		return nil, err
 	}
 	for _, find := range []func(context.Context, id.ID, time.Time) ([]*Attention, error){
-		s.pendingQuestions, s.heldQueues, s.stalledWork, s.silentAgents, s.doubtfulWork, s.skippedRuns, s.unlandedWork,
+		s.pendingQuestions, s.heldQueues, s.stalledWork, s.silentAgents, s.alreadyFailing, s.doubtfulWork, s.skippedRuns, s.unlandedWork,
 	} {
 		found, err := find(ctx, caller.WorkspaceID, report.Since)
 		if err != nil {
@@ -151,6 +152,17 @@ func (s *Reader) silentAgents(ctx context.Context, workspaceID id.ID, _ time.Tim
 	silent, err := db.All[engine.Execution](ctx, db.Select[engine.Execution](s.db, workspaceID).Where("silent_since IS NOT NULL").Order("position").Limit(maxAttentionOfKind))
 	for _, e := range silent {
 		items = append(items, aboutExecution("SILENT", e, *e.SilentSince, "The agent has said and done nothing for a long time."))
+	}
+	return items, err
+}
+
+func (s *Reader) alreadyFailing(ctx context.Context, workspaceID id.ID, since time.Time) (items []*Attention, err error) {
+	executions, err := db.All[engine.Execution](ctx, db.Select[engine.Execution](s.db, workspaceID).
+		Where("check_verdict = 'ALREADY_FAILING' AND completed_at >= ?", since).
+		Where("EXISTS (SELECT FROM tasks WHERE id = execution.task_id AND current_execution_id = execution.id)").
+		Order("completed_at").Limit(maxAttentionOfKind))
+	for _, e := range executions {
+		items = append(items, aboutExecution("ALREADY_FAILING", e, *e.CompletedAt, "A check was failing before this work and still is, so it could not judge the work."))
 	}
 	return items, err
 }

@@ -1,0 +1,184 @@
+package landing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/branches"
+	"github.com/errand/errand/internal/local/forge"
+	"github.com/errand/errand/internal/local/shadowgit"
+)
+
+// pushedPrefix begins the name of every branch that is pushed, whatever an agent has renamed it to.
+const pushedPrefix = "errand/"
+
+// Push is one request to push a session's branch.
+type Push struct {
+	client.LandingOrder
+	// Confirm is called just before anything leaves this machine. An error ends the landing.
+	Confirm func() error
+	// Mask hides secrets in text for the forge, and Notify tells people something.
+	Mask   func(string) string
+	Notify func(...string)
+}
+
+// Publish pushes the session's branch and, if asked to, opens or updates its pull request. It returns what it did, for people.
+func (s *Session) Publish(ctx context.Context, p Push) (summary string, err error) {
+	base, err := s.FindBase(ctx)
+	if err != nil {
+		return "", err
+	}
+	target, err := s.Repo.Upstream(ctx, base)
+	if err != nil {
+		return "", pushFailed("%v", err)
+	}
+	var host forge.Forge
+	if p.Mode == client.LandModePr {
+		// The forge is asked first, so that a wrong token pushes nothing.
+		if host, err = s.forge(ctx, target.Remote); err != nil {
+			return "", err
+		}
+		if ended, err := s.refreshPullRequest(ctx, host); err != nil || ended != "" && p.Cause == client.LandingCauseFeedback {
+			return ended + ", so nothing was pushed.", err
+		}
+	}
+	own, isEmpty, err := s.branchToPush(ctx, p, base, target)
+	if err != nil {
+		return "", err
+	}
+	if isEmpty {
+		return fmt.Sprintf("%s has all of this session's work already, so nothing was pushed.", target), s.ReportBranch(ctx, target)
+	}
+	remote := branches.Branch{Remote: target.Remote, Name: cmp.Or(s.record.RemoteBranch, pushedPrefix+strings.TrimPrefix(own.Name, pushedPrefix))}
+	if err := s.push(ctx, p, own, remote); err != nil {
+		return "", err
+	}
+	summary = fmt.Sprintf("Pushed %s to %s.", Short(s.record.Pushed), remote)
+	if host != nil {
+		opened, err := s.openPullRequest(ctx, host, p, remote, target)
+		if err != nil {
+			return "", err
+		}
+		summary += " " + opened
+	}
+	if base, err = s.CurrentBase(ctx); err == nil {
+		_ = s.ReportBranch(ctx, base) // The watcher tries again.
+	}
+	return summary, nil
+}
+
+// branchToPush returns the branch with all the session's work, and whether a new pull request from it would be empty.
+func (s *Session) branchToPush(ctx context.Context, p Push, base, target branches.Branch) (own shadowgit.SessionBranch, isEmpty bool, err error) {
+	var targetTip string
+	if p.Mode == client.LandModePr || !s.Worktree {
+		if targetTip, err = s.FetchBase(ctx, target); err != nil {
+			return own, false, err
+		}
+	}
+	if !s.Worktree {
+		if err := s.build(ctx, base, targetTip, p.Notify); err != nil {
+			return own, false, err
+		}
+	}
+	if own, err = s.Branch(ctx); err != nil || own.Tip == "" {
+		return own, false, cmp.Or(err, pushFailed("the repository no longer has this session's commits; send it another prompt, which restores them"))
+	}
+	if targetTip == "" || s.hasOpenPullRequest() {
+		return own, false, nil
+	}
+	if err := s.requireNoUnpushedBase(ctx, own.Tip, base, target, targetTip); err != nil {
+		return own, false, err
+	}
+	c, err := s.Compare(ctx, own.Tip, targetTip)
+	return own, c.AddsNothing, err
+}
+
+// requireNoUnpushedBase keeps a person's unpushed commits out of a new pull request.
+func (s *Session) requireNoUnpushedBase(ctx context.Context, tip string, base, target branches.Branch, targetTip string) error {
+	if base == target {
+		return nil
+	}
+	shared, err := s.Repo.MergeBase(ctx, tip, base.Ref())
+	if err != nil || shared == tip || s.Repo.Contains(ctx, targetTip, shared) {
+		return err
+	}
+	return pushFailed("the work builds on commits of %s that %s lacks, which a pull request would publish too; push %[1]s first, and land again", base, target)
+}
+
+// push brings the remote's branch up to the session's. Commits that somebody else has pushed there are never overwritten. They
+// are merged into the session's branch if a person asked for this push, and stop it otherwise.
+func (s *Session) push(ctx context.Context, p Push, own shadowgit.SessionBranch, remote branches.Branch) error {
+	theirs, err := s.Repo.Fetch(ctx, remote)
+	if err != nil {
+		return err
+	}
+	tip := own.Tip
+	if theirs != "" && !s.Repo.Contains(ctx, tip, theirs) {
+		if !slices.Contains(s.record.Pushes, theirs) && p.Cause != client.LandingCausePerson {
+			return errors.Join(pushFailed(`somebody else has pushed to %s; land it yourself, which merges their commits first`, remote), s.stopFollowing(ctx, pushedByOthers))
+		}
+		if tip, err = s.takeIn(ctx, own, remote, theirs); err != nil {
+			return err
+		}
+	}
+	s.record.Remote, s.record.RemoteBranch, s.record.Pushes = remote.Remote, remote.Name, remember(s.record.Pushes, tip)
+	if err := cmp.Or(s.save(), p.Confirm()); err != nil {
+		return err
+	}
+	if tip != theirs {
+		if err := s.Repo.FastForward(ctx, remote, theirs, tip); errors.Is(err, branches.ErrMoved) {
+			return &branches.RemoteError{Message: fmt.Sprintf("%s changed during the push; land again", remote), IsTemporary: true}
+		} else if err != nil {
+			return err
+		}
+	}
+	s.record.Pushed = tip
+	return s.save()
+}
+
+// takeIn merges the remote's branch into the session's, and returns the result.
+func (s *Session) takeIn(ctx context.Context, own shadowgit.SessionBranch, remote branches.Branch, theirs string) (string, error) {
+	c, err := s.Repo.Compare(ctx, theirs, own.Tip, nil)
+	if err != nil {
+		return "", err
+	}
+	if len(c.Conflicts) > 0 {
+		return "", pushFailed("%s has commits that conflict with this session's in %s; merge it into %s yourself, and land again",
+			remote, shadowgit.FormatPaths(c.Conflicts), own.Name)
+	}
+	merged, err := s.Repo.Combine(ctx, c, "Merge "+remote.String(), false)
+	if err != nil {
+		return "", err
+	}
+	if !s.Worktree {
+		s.record.Built.Commit = merged
+		return merged, cmp.Or(s.save(), s.moveBuiltBranch(ctx))
+	}
+	local := branches.Branch{Name: own.Name}
+	from, err := s.Repo.Tip(ctx, local)
+	return merged, cmp.Or(err, s.Repo.FastForward(ctx, local, from, merged))
+}
+
+func pushFailed(format string, args ...any) error {
+	return &agent.Error{Code: "PUSH_FAILED", Message: fmt.Sprintf(format, args...)}
+}
+
+// Failure returns the failure of an execution that an error ends.
+func Failure(err error, otherCode string) error {
+	if failure, ok := errors.AsType[*agent.Error](err); ok {
+		return failure
+	}
+	if remote, ok := errors.AsType[*branches.RemoteError](err); ok {
+		return &agent.Error{Code: otherCode, Message: remote.Message, Retryable: remote.IsTemporary}
+	}
+	if refusal, ok := errors.AsType[*forge.Error](err); ok {
+		return &agent.Error{Code: "FORGE_FAILED", Message: refusal.Message, Retryable: refusal.IsTemporary, RetryAt: refusal.RetryAt}
+	}
+	return &agent.Error{Code: otherCode, Message: err.Error()}
+}

@@ -1,0 +1,133 @@
+package landing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/branches"
+	"github.com/errand/errand/internal/local/shadowgit"
+)
+
+const (
+	// maxBodyBytes is a little under GitHub's limit.
+	maxBodyBytes   = 60_000
+	maxQuotedBytes = 3000
+)
+
+// prompts returns all the session's past prompts, by index.
+func (s *Session) prompts(ctx context.Context) ([]client.LandedPrompt, error) {
+	return client.Gather(client.NoLimit, func(first int, after *string) ([]client.LandedPrompt, client.Page, error) {
+		reply, err := client.ListLandedPrompts(ctx, s.all.Client, s.Id, first, after)
+		if err != nil || reply.Session == nil {
+			return nil, client.Page{}, cmp.Or(err, errUnknownSession)
+		}
+		return reply.Session.Subtasks.Nodes, reply.Session.Subtasks.PageInfo, nil
+	})
+}
+
+func hasChanges(p client.LandedPrompt) bool { return p.Diff != nil && p.Diff.Files.TotalCount > 0 }
+func isUndo(p client.LandedPrompt) bool     { return p.Execution != nil && p.Execution.Reverts != nil }
+func isFix(p client.LandedPrompt) bool      { return p.Execution != nil && p.Execution.FixAttempt > 0 }
+
+func (s *Session) title() string {
+	return text.Headline(cmp.Or(text.Of(s.Title), "Changes from Errand"), shadowgit.SubjectLength)
+}
+
+// CommitMessage returns the message of the commit that lands the session on its base.
+func (s *Session) CommitMessage(ctx context.Context, base branches.Branch, squash bool) (string, error) {
+	own, err := s.Branch(ctx)
+	if err != nil || !squash {
+		return fmt.Sprintf("%s\n\nMerges %s into %s.", text.Headline("Merge: "+s.title(), shadowgit.SubjectLength), own.Name, base.Name), err
+	}
+	prompts, err := s.prompts(ctx)
+	paragraphs := []string{s.title()}
+	for _, p := range withoutUndone(prompts) {
+		if prompt := strings.TrimSpace(p.Prompt); hasChanges(p) && !isFix(p) && prompt != s.title() {
+			paragraphs = append(paragraphs, "* "+strings.ReplaceAll(text.Prefix(prompt, maxQuotedBytes), "\n", "\n  "))
+		}
+	}
+	return strings.Join(paragraphs, "\n\n"), err
+}
+
+// describe returns a pull request's description, in Markdown. What people and agents wrote is in code blocks, where it can
+// neither mention a person nor close an issue.
+func describe(prompts []client.LandedPrompt, mask func(string) string) string {
+	var body strings.Builder
+	body.WriteString("Errand opened this pull request. An agent wrote the changes, for the prompts below.\n\n**Checks:** " + latestChecks(prompts) + "\n")
+	prompts = withoutUndone(prompts)
+	for i, p := range prompts {
+		if p.Execution != nil && p.Execution.IsChecksOnly {
+			continue
+		}
+		section := fmt.Sprintf("\n### Prompt %d%s\n\n", p.Index+1, describeResult(p))
+		if isFix(p) { // Its text is Errand's own, with a check's output.
+			section += fence(text.Headline(mask(p.Prompt), maxQuotedBytes))
+		} else {
+			section += fence(mask(p.Prompt))
+		}
+		if p.Execution != nil && len(p.Execution.ChangedTests) > 0 {
+			section += "\nIt edited or deleted these tests:\n\n" + fence(strings.Join(p.Execution.ChangedTests, "\n"))
+		}
+		if p.Reply != nil {
+			section += "\nThe agent replied:\n\n" + fence(mask(*p.Reply))
+		}
+		if body.Len()+len(section) > maxBodyBytes {
+			fmt.Fprintf(&body, "\nThe last %d prompts do not fit here.\n", len(prompts)-i)
+			break
+		}
+		body.WriteString(section)
+	}
+	return body.String()
+}
+
+func describeResult(p client.LandedPrompt) string {
+	switch {
+	case !hasChanges(p):
+		return " (changed nothing)"
+	case p.Execution == nil:
+		return ""
+	}
+	return " (" + strings.ReplaceAll(strings.ToLower(string(p.Execution.Result)), "_", " ") + ")"
+}
+
+// latestChecks says how the checks ended on the files as they are, and claims nothing if those have changed since.
+func latestChecks(prompts []client.LandedPrompt) string {
+	for i := len(prompts) - 1; i >= 0; i-- {
+		var results []string
+		if e := prompts[i].Execution; e != nil {
+			for _, check := range e.Checks {
+				if check.Status == client.CheckStatusSkipped {
+					continue
+				}
+				result := "`" + strings.ReplaceAll(check.Name, "`", "'") + "` " + strings.ToLower(string(check.Status))
+				if check.IsFlaky {
+					result += " on a second try"
+				}
+				results = append(results, result)
+			}
+		}
+		if len(results) > 0 {
+			return strings.Join(results, ", ") + "."
+		}
+		if hasChanges(prompts[i]) {
+			break
+		}
+	}
+	return "none has run on the latest changes."
+}
+
+// fence returns a code block whose fence is longer than any run of backticks in it.
+func fence(content string) string {
+	if content = strings.TrimSpace(content); len(content) > maxQuotedBytes {
+		content = text.Prefix(content, maxQuotedBytes) + "…"
+	}
+	mark := "```"
+	for strings.Contains(content, mark) {
+		mark += mark
+	}
+	return mark + "text\n" + content + "\n" + mark + "\n"
+}

@@ -1,0 +1,95 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/branches"
+	"github.com/errand/errand/internal/local/checks"
+	"github.com/errand/errand/internal/local/runner/outbox"
+	"github.com/errand/errand/internal/local/runner/workdir"
+)
+
+// checkCombined runs the checks on the commit that the base would move to, in the session's worktree. It fails unless all pass.
+// Its result says so for people.
+func (j *landingJob) checkCombined(base branches.Branch, c branches.Comparison, combined string) (string, error) {
+	planned := selectChecks(j.runner.checks.of(j.claim.Project), j.order.Task.Checks)
+	if len(planned) == 0 {
+		return "No check ran.", nil
+	}
+	files, err := j.show(c.Tip, combined)
+	if err != nil {
+		return "", err
+	}
+	var failed, broken []checks.Check
+	for _, check := range planned {
+		result := inputOf(check.Check, client.CheckStatusError)
+		if result.Output = new(couldNotRun("", check.Problem)); check.Problem == "" {
+			j.postCheck(inputOf(check.Check, client.CheckStatusRunning))
+			if result = j.checker.judge(check.Check, &files); j.work.Err() != nil {
+				return "", context.Cause(j.work)
+			}
+		}
+		j.postCheck(result)
+		if result.Status == client.CheckStatusFailed {
+			failed = append(failed, check.Check)
+		} else if result.Status != client.CheckStatusPassed {
+			broken = append(broken, check.Check)
+		}
+	}
+	switch {
+	case len(broken) > 0:
+		return "", &agent.Error{
+			Code: "LANDING_CHECK_ERROR", Message: fmt.Sprintf("%s could not run, so %s has not moved; read the output, fix the cause, and land again", quoteNames(broken), base),
+		}
+	case len(failed) > 0:
+		return "", j.blame(base, c, failed)
+	}
+	return "The checks passed there.", nil
+}
+
+// blame runs the failed checks on the base alone, so that the agent is not asked to fix what was broken already.
+func (j *landingJob) blame(base branches.Branch, c branches.Comparison, failed []checks.Check) error {
+	j.reports.LogLine(fmt.Sprintf("Running %s on %s alone, to see whether it fails there too.", quoteNames(failed), base))
+	files, err := j.show(c.Tip, c.BaseTip)
+	if err != nil {
+		return err
+	}
+	for _, check := range failed {
+		if j.checker.judge(check, &files).Status == client.CheckStatusFailed {
+			return &agent.Error{
+				Code: "BASE_FAILING", Message: fmt.Sprintf("%q fails on %s even without this work, so %[2]s has not moved; fix that, and land again", check.Name, base),
+			}
+		}
+	}
+	return &agent.Error{Code: "LANDING_CHECKS_FAILED", Message: fmt.Sprintf("%s failed on the work combined with %s, which has not moved", quoteNames(failed), base)}
+}
+
+// show checks out a commit in the worktree, and runs the setup command if the files are not those that it has run on.
+func (j *landingJob) show(tip, commit string) (workdir.Files, error) {
+	own, err := j.branch.Repo.TreeOf(j.work, tip)
+	if err != nil {
+		return workdir.Files{}, err
+	}
+	shown, err := j.branch.Repo.TreeOf(j.work, commit)
+	if err != nil {
+		return workdir.Files{}, err
+	}
+	needsSetup, err := j.workdir.Worktree.StartTrial(commit, shown != own)
+	files := j.workdir.CheckFiles.Now()
+	if err == nil && needsSetup && j.runner.cfg.Setup != "" {
+		files = j.workdir.CheckFiles.Around(files, func() { err = j.runSetup() })
+	}
+	return files, err
+}
+
+func (j *landingJob) postCheck(check client.CheckInput) {
+	j.reports.Post(outbox.Report{Checks: &client.ReportChecksInput{Checks: []client.CheckInput{check}}})
+}
+
+func quoteNames(all []checks.Check) string {
+	return `"` + strings.Join(checks.Names(all), `", "`) + `"`
+}

@@ -1,0 +1,53 @@
+package workdir
+
+import (
+	"context"
+
+	"github.com/errand/errand/internal/local/shadowgit"
+)
+
+// RequireCommitted fails unless all the work in the worktree is committed on the session's branch.
+func (w *Worktree) RequireCommitted() error {
+	record, err := w.Session.Read()
+	if err != nil {
+		return err
+	}
+	return shadowgit.RequireCommitted(w.Work, w.Project, w.WorktreeDir, record.Branch)
+}
+
+// StartMerge begins to merge a commit into the session's branch. The prompt's commit ends the merge. See [shadowgit.StartMerge].
+func (w *Worktree) StartMerge(from, message string, merge func(tip string) (*shadowgit.Merge, error)) (conflicts []string, err error) {
+	record, err := w.Session.Read()
+	if err != nil {
+		return nil, err
+	}
+	if conflicts, err = shadowgit.StartMerge(w.Work, w.Project, w.WorktreeDir, record.Branch, from, message, merge); err != nil {
+		return nil, err
+	}
+	// The base may have changed what the setup command installs, which cannot run on files that have conflicts.
+	record.SetUp = false
+	return conflicts, w.Session.Write(record)
+}
+
+// StartTrial checks out a commit for the checks to run on, and reports whether the setup command must run first.
+// isDifferent is whether its files differ from the branch's. The next prompt then runs the setup command too.
+func (w *Worktree) StartTrial(commit string, isDifferent bool) (needsSetup bool, err error) {
+	record, err := w.Session.Read()
+	if err != nil {
+		return false, err
+	}
+	record.SetUp = record.SetUp && !isDifferent
+	if err := w.Session.Write(record); err != nil {
+		return false, err
+	}
+	return !record.SetUp, shadowgit.CheckOutDetached(w.Work, w.Project, w.WorktreeDir, commit)
+}
+
+// EndTrial shows the branch's commit again, and leaves the branch free for a person.
+func (w *Worktree) EndTrial(tip string) {
+	ctx, cancel := context.WithTimeout(w.Reporting, w.Shadows.Timeout)
+	defer cancel()
+	if err := shadowgit.CheckOutDetached(ctx, w.Project, w.WorktreeDir, tip); err != nil {
+		w.Log.Warn("the worktree shows the combined files until its next prompt", "reason", err)
+	}
+}
