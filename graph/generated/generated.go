@@ -2417,7 +2417,7 @@ type Message implements Node {
   kind: MessageKind!
   "Its text."
   body: String!
-  "Structured detail, such as a tool's input. Null if there is none."
+  "Structured detail, such as a tool's input, or ` + "`" + `{\"from\":\"runner\"}` + "`" + ` for a runner's own notice. Null if there is none."
   data: JSON
   "The files sent with it."
   attachments: [Attachment!]!
@@ -2983,6 +2983,8 @@ enum AttentionKind {
   DAILY_CAP
   "An agent has been silent for a long time."
   SILENT
+  "A session ended with a check that was failing before its prompts, and still is."
+  ALREADY_FAILING
   "A fix edited or deleted tests."
   TESTS_CHANGED
   "A prompt was undone because its checks kept failing."
