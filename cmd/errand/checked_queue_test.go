@@ -82,5 +82,6 @@ func TestTheReportGivesNoAllClearOverACheckThatWasAlreadyFailing(t *testing.T) {
 	u.upWithCheck("true")
 	u.write("state", "bad\n")
 	u.start("run", "touch feature").exits(1)
-	assert.Regexp(t, `^Nothing waits for you, but 1 prompt left a check failing`, u.ok("report"))
+	assert.Regexp(t, `(?s)^Needs you \(1\)\n! Already failing: touch feature\n.*errand queue show session_\w+ 1\n`, u.plain(u.ok("report")))
+	assert.Contains(t, u.ok("inbox"), "! Already failing: touch feature")
 }

@@ -50,7 +50,7 @@ func (u *user) slack(flags ...string) (hears func(pattern string)) {
 	u.ok(append([]string{"webhook", "create", receiver.URL, "--format", "slack"}, flags...)...)
 	return func(pattern string) {
 		u.t.Helper()
-		defer func() { u.t.Log(heard.String()) }()
+		u.t.Cleanup(func() { u.t.Log(heard.String()) }) // which shows if the test fails
 		agenttest.Eventually(u.t, pattern, func() bool { return assert.Regexp(new(assert.CollectT), pattern, heard.String()) })
 	}
 }
@@ -127,9 +127,11 @@ func TestAFailedLandingExitsWithOneAndWaitsInTheInbox(t *testing.T) {
 	require.NoError(t, unpushed.UnmarshalJSON([]byte(u.start("land", task, "--push", "--json").exits(1).stdout.String())))
 	assert.Contains(t, unpushed.LatestLanding.Error.Message, "remote")
 
-	u.git("branch", "before", "main~1")
-	assert.Equal(t, task, u.ok("land", task, "--base", "before", "--detach"))
-	assert.Contains(t, u.ok("task", "follow", task), "Merged into before")
+	u.git("switch", "--quiet", "--create", "repaired")
+	u.git("rm", "--quiet", "right")
+	u.commit("Make room")
+	assert.Equal(t, task, u.ok("land", task, "--base", "repaired", "--detach"))
+	assert.Contains(t, u.ok("task", "follow", task), "Merged into repaired")
 	assert.Equal(t, "No question is waiting.", u.ok("inbox"))
 }
 

@@ -19287,9 +19287,10 @@ query ListLandingFollowUps ($executionId: ID!) {
 fragment AnsweredPrompt on Subtask {
 	... PastPrompt
 	reply
-	log: messages(last: 3, kinds: [LOG]) {
+	log: messages(last: 6, kinds: [LOG]) {
 		nodes {
 			body
+			data
 		}
 	}
 	usage {

@@ -27,18 +27,19 @@ type attentionStyle struct {
 }
 
 var attentionStyles = map[client.AttentionKind]attentionStyle{
-	client.AttentionKindQuestion:     {"?", color.FgYellow, "Question", "questions wait for an answer", "inbox --task ID"},
-	client.AttentionKindChecksFailed: {"✗", color.FgRed, "Checks failed", "prompts fail their checks", "queue retry ID, or skip"},
-	client.AttentionKindQueueHeld:    {"✗", color.FgRed, "Queue held", "queues are held", "queue ID"},
-	client.AttentionKindNotLanded:    {"✗", color.FgRed, "Not landed", "landings failed", "queue ID"},
-	client.AttentionKindNobodyThere:  {"✗", color.FgRed, "Nobody there", "times, nobody is there to do the work", "task show ID"},
-	client.AttentionKindQuota:        {"!", color.FgYellow, "Quota spent", "bots have spent their quota", "bot release ID"},
-	client.AttentionKindDailyCap:     {"!", color.FgYellow, "Daily cap", "bots have reached a daily cap", "cap"},
-	client.AttentionKindSilent:       {"!", color.FgYellow, "Silent", "agents have long been silent", "task follow ID"},
-	client.AttentionKindTestsChanged: {"!", color.FgYellow, "Tests edited", "fixes edited or deleted tests", "diff ID"},
-	client.AttentionKindUndone:       {"↩", color.FgYellow, "Undone", "prompts failed their checks and were undone", "queue show ID"},
-	client.AttentionKindRunSkipped:   {"!", color.FgYellow, "Run skipped", "scheduled runs were skipped", "task show ID"},
-	client.AttentionKindReview:       {"✓", color.FgGreen, "Ready for review", "are ready for review", "diff ID, then land, accept or discard"},
+	client.AttentionKindQuestion:       {"?", color.FgYellow, "Question", "questions wait for an answer", "inbox --task ID"},
+	client.AttentionKindChecksFailed:   {"✗", color.FgRed, "Checks failed", "prompts fail their checks", "queue retry ID, or skip"},
+	client.AttentionKindQueueHeld:      {"✗", color.FgRed, "Queue held", "queues are held", "queue ID"},
+	client.AttentionKindNotLanded:      {"✗", color.FgRed, "Not landed", "landings failed", "queue ID"},
+	client.AttentionKindNobodyThere:    {"✗", color.FgRed, "Nobody there", "times, nobody is there to do the work", "task show ID"},
+	client.AttentionKindQuota:          {"!", color.FgYellow, "Quota spent", "bots have spent their quota", "bot release ID"},
+	client.AttentionKindDailyCap:       {"!", color.FgYellow, "Daily cap", "bots have reached a daily cap", "cap"},
+	client.AttentionKindSilent:         {"!", color.FgYellow, "Silent", "agents have long been silent", "task follow ID"},
+	client.AttentionKindAlreadyFailing: {"!", color.FgYellow, "Already failing", "sessions have a check that was already failing", "queue show ID"},
+	client.AttentionKindTestsChanged:   {"!", color.FgYellow, "Tests edited", "fixes edited or deleted tests", "diff ID"},
+	client.AttentionKindUndone:         {"↩", color.FgYellow, "Undone", "prompts failed their checks and were undone", "queue show ID"},
+	client.AttentionKindRunSkipped:     {"!", color.FgYellow, "Run skipped", "scheduled runs were skipped", "task show ID"},
+	client.AttentionKindReview:         {"✓", color.FgGreen, "Ready for review", "are ready for review", "diff ID, then land, accept or discard"},
 }
 
 // attentionItem is an attention item in words.
@@ -89,7 +90,7 @@ func newAttentionItem(a *client.Attention) *attentionItem {
 		if item.ref, item.steps = prompt, [][2]string{{"To read the fix", "diff " + prompt}}; a.Execution != nil {
 			item.detail = strings.Join(a.Execution.ChangedTests, ", ")
 		}
-	case client.AttentionKindUndone:
+	case client.AttentionKindUndone, client.AttentionKindAlreadyFailing:
 		item.ref, item.steps = prompt, [][2]string{{"To see why", "queue show " + prompt}}
 	default:
 		item.steps = [][2]string{{"To see why", "task show " + task}}

@@ -24,10 +24,6 @@ func Report(p *term.Printer, r *lookup.Report, screenRows int, hint func(string)
 	const otherLines = 2 // the first heading, and the pager's prompt
 	problems, reviews := splitReviews(r.Attention)
 	switch room := screenRows - otherLines; {
-	case len(problems) == 0 && r.Totals.AlreadyFailing > 0:
-		warning := "Nothing waits for you, but " + term.Plural(r.Totals.AlreadyFailing, "prompt") + " left a check failing, as it was before."
-		p.Linef("%s", p.Paint(warning, color.FgYellow, color.Bold))
-		attentionWithin(p, reviews, room, hint)
 	case len(r.Attention) == 0:
 		p.Linef("%s", p.Paint("Nothing needs you.", color.FgGreen, color.Bold))
 	case len(problems) == 0:

@@ -50,7 +50,8 @@ func (s *Service) closedReviewNotice(ctx context.Context, w *Webhook, n *notific
 	case latest == nil:
 	case latest.CompletedAt != nil && latest.CompletedAt.Equal(n.Timestamp): // This landing closed it.
 		told.detail = latest.Summary
-	case latest.Landing.Mode == engine.LandByPullRequest && pr != nil && pr.State != engine.PullRequestOpen && w.wants(engine.PullRequestUpdated):
+	case latest.Landing.Mode == engine.LandByPullRequest && pr != nil && w.wants(engine.PullRequestUpdated):
+		// The runner may see the branch merged before it sees the pull request so, which is why its state is not compared.
 		return nil, err
 	}
 	return told, err
