@@ -75,6 +75,25 @@ func (p *props) make(thing string) string {
 		return r.session
 	case "held":
 		return w.withDiff().session
+	case "runner":
+		return w.runner("props")
+	case "changed":
+		return w.withDiff().session
+	case "readable":
+		w.answerFileRequests(p.get("runner"), "one\n")
+		return p.get("changed")
+	case "landing":
+		r := w.withDiff()
+		w.land(r, vars{"mode": "PR"}).OK()
+		w.expect(started...)
+		return r.session
+	case "comment":
+		added := p.owner.Do(addComment, vars{"input": vars{"sessionId": p.get("changed"), "path": "a.txt", "line": 1, "body": "Why?"}})
+		w.expect("CommentsChanged")
+		return added.Get("addComment.comment.id").String()
+	case "commented":
+		p.get("comment")
+		return p.get("changed")
 	case "undoable":
 		return w.subtaskOf(w.withDiff())
 	case "imported":

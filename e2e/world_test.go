@@ -73,6 +73,8 @@ const eventFields = `__typename cursor at actor { id }
 	... on ExecutionStalled { reason description }
 	... on BotHeld { until }
 	... on QueueHeld { holdReason }
+	... on ReviewClosed { review }
+	... on PullRequestUpdated { description }
 	... on HostBlocked { host }
 	... on DeliverableAdded { deliverable { id } }
 	... on MessageAdded { message { id } }

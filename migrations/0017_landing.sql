@@ -10,6 +10,7 @@ ALTER TABLE sessions
     ADD COLUMN review               text,
     ADD COLUMN is_landing_due       boolean NOT NULL DEFAULT false,
     ADD COLUMN has_unlanded_work    boolean NOT NULL DEFAULT false,
+    ADD COLUMN has_unchecked_work   boolean NOT NULL DEFAULT false,
     ADD COLUMN has_feedback_to_push boolean NOT NULL DEFAULT false,
     ADD COLUMN latest_landing_id    typeid,
     ADD COLUMN branch_state         json,
@@ -23,7 +24,9 @@ ALTER TABLE executions
     ADD COLUMN merges_base boolean NOT NULL DEFAULT false;
 CREATE INDEX executions_already_failing ON executions (workspace_id, completed_at) WHERE check_verdict = 'ALREADY_FAILING';
 
-ALTER TABLE pretasks ADD COLUMN feedback text; -- the kind of feedback on a pull request that it was made from
+ALTER TABLE pretasks
+    ADD COLUMN from_forge  boolean NOT NULL DEFAULT false,
+    ADD COLUMN merges_base boolean NOT NULL DEFAULT false;
 
 -- Remarks on lines of diffs that have not been sent to the agent yet.
 CREATE TABLE comments (

@@ -33,8 +33,8 @@ func TestAPersonWorksBesideTheAgentAndLosesNothing(t *testing.T) {
 				play     func(worktree bool)
 				worktree bool
 			}
-			scenes := []scene{{e.mergeConflicts, true}, {e.agentTakesAPersonsBranch, true}}
-			for _, play := range []func(bool){e.failAndRetry, e.failAndSkip, e.waitForQuota, e.pause, e.killRunner, e.moveProject} {
+			scenes := []scene{{e.mergeConflicts, true}, {e.agentTakesAPersonsBranch, true}, {e.landOnThePersonsBranch, true}, {e.landOverUncommittedWork, true}}
+			for _, play := range []func(bool){e.push, e.failAndRetry, e.failAndSkip, e.waitForQuota, e.pause, e.killRunner, e.moveProject} {
 				scenes = append(scenes, scene{play, false}, scene{play, true})
 			}
 			for _, i := range e.random.Perm(len(scenes)) {
@@ -44,6 +44,7 @@ func TestAPersonWorksBesideTheAgentAndLosesNothing(t *testing.T) {
 				e.check()
 			}
 			assert.Positive(t, e.undone)
+			assert.Positive(t, e.pushed)
 		})
 	}
 }
@@ -59,6 +60,7 @@ type evening struct {
 	tasks   map[bool]string // the latest, by whether it has a worktree
 	count   int             // makes names
 	undone  int
+	pushed  int
 
 	personal string   // the person's lines and branches, as they left them
 	finished []string // the prompts that must have run to their end, in order
@@ -75,7 +77,7 @@ func newEvening(t *testing.T, seed uint64) *evening {
 	}
 	e.save("finished", "")
 	e.project.runScript(`git init -qb main; git config user.name Admin; git config user.email admin@example.com
-		echo person >notes.txt; git add .; git commit -qm Begin`)
+		echo person >notes.txt; git add .; git commit -qm Begin; git clone -q --bare . ../remote.git; git remote add origin "$(cd .. && pwd)/remote.git"; git fetch -q`)
 	e.personal = e.readPersonal()
 	e.startRunner()
 	return e
@@ -157,7 +159,7 @@ func (e *evening) openGate(name string) { e.save("gate-"+name, "") }
 
 func (e *evening) task(worktree bool) gjson.Result {
 	return e.server.Admin.Do(`query($id: ID!) { task(id: $id) { status currentExecution { error { code } retryOf { status } session {
-		holdReason pretasks { id }
+		id holdReason pretasks { id } branchState { branch }
 	} } } }`, apptest.Vars{"id": e.tasks[worktree]}).Get("task")
 }
 
@@ -272,14 +274,15 @@ func (e *evening) moveProject(worktree bool) {
 }
 
 // runAlone runs one prompt that may hold its queue, in a task that no later scenario uses.
-func (e *evening) runAlone(script string) {
+func (e *evening) runAlone(script string) (task string) {
 	name := e.name()
 	e.tasks[true] = e.ok("run", "--detach", "--worktree", e.prompt(name, script))
 	e.finished = append(e.finished, name)
 	agenttest.Eventually(e.t, script, func() bool {
 		return slices.Contains([]string{"COMPLETED", "FAILED"}, e.task(true).Get("status").Str) && e.claims() == ""
 	})
-	e.tasks[true] = ""
+	task, e.tasks[true] = e.tasks[true], ""
+	return task
 }
 
 func (e *evening) mergeConflicts(bool) {
@@ -293,6 +296,59 @@ func (e *evening) agentTakesAPersonsBranch(bool) {
 	branch := "spare-" + e.name()
 	e.personDoes("git branch " + branch)
 	e.runAlone("git checkout -q " + branch + "; echo junk >junk.txt")
+}
+
+// land returns the code of the landing's failure, or "".
+func (e *evening) land(worktree bool, input apptest.Vars) string {
+	input["sessionId"] = e.task(worktree).Get("currentExecution.session.id").Str
+	e.server.Admin.Do(`mutation($input: LandSessionInput!) { landSession(input: $input) { execution { id } } }`, apptest.Vars{"input": input})
+	agenttest.Eventually(e.t, "the landing", func() bool {
+		return slices.Contains([]string{"COMPLETED", "FAILED"}, e.task(worktree).Get("status").Str) && e.claims() == ""
+	})
+	return e.task(worktree).Get("currentExecution.error.code").Str
+}
+
+// uncommitted returns all that the person has not committed, with what is staged.
+func (e *evening) uncommitted() string {
+	return e.project.runScript(`git status --porcelain; git diff; git diff --cached; git stash list; grep -r --exclude-dir=.git ^person . | sort`)
+}
+
+// landOnThePersonsBranch moves the branch that the person is working on, and only forwards.
+func (e *evening) landOnThePersonsBranch(bool) {
+	e.tasks[true] = e.runAlone("true")
+	e.personDoes(`git add mine-*; git commit -qm Mine --allow-empty; echo person staged >>notes.txt; git add notes.txt; echo person unstaged >>notes.txt`)
+	branch, tip, before := e.project.runScript(`git branch --show-current`), e.project.runScript(`git rev-parse HEAD`), e.uncommitted()
+	require.Empty(e.t, e.land(true, apptest.Vars{"base": strings.TrimSpace(branch), "squash": e.random.IntN(2) == 0}))
+	require.Equal(e.t, before, e.uncommitted())
+	require.Equal(e.t, tip, e.project.runScript(`git rev-parse HEAD^`))
+	e.personal, e.tasks[true] = e.readPersonal(), ""
+}
+
+func (e *evening) landOverUncommittedWork(bool) {
+	file := "wanted-" + e.name() + ".txt"
+	e.tasks[true] = e.runAlone("echo agent >" + file)
+	e.personDoes("echo person >" + file)
+	before := e.uncommitted()
+	require.Equal(e.t, "LANDING_FAILED", e.land(true, apptest.Vars{}))
+	require.Equal(e.t, before, e.uncommitted())
+	e.personDoes("mv " + file + " mine-" + file)
+	e.tasks[true] = ""
+}
+
+// push may be refused, if the prompts' changes cannot be told from the person's, but must touch nothing either way.
+func (e *evening) push(worktree bool) {
+	e.queue(worktree, "true")
+	e.awaitQueue(worktree)
+	e.personWorks()
+	before := e.uncommitted()
+	if e.land(worktree, apptest.Vars{"mode": "PUSH", "base": "main"}) == "" {
+		e.pushed++
+	}
+	require.Equal(e.t, before, e.uncommitted())
+	if branch := e.task(worktree).Get("currentExecution.session.branchState.branch").Str; !worktree && branch != "" {
+		require.Empty(e.t, e.project.runScript(`git log -p origin/main..`+branch+` | grep '^+person .' || true`), "the person's lines on the pushed branch")
+	}
+	e.tasks[worktree] = ""
 }
 
 // undoSomething tries to undo the last two prompts. An undo may hit a conflict, but must still lose nothing.

@@ -3,6 +3,7 @@
 package release
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -34,6 +35,7 @@ func tellStory(t *testing.T) *installation {
 	in.makeRules()
 	in.makeEndings()
 	in.makeChecks()
+	in.makeLandings()
 	in.makeSchedules()
 	in.makeOutsideWork()
 	in.leaveWorkUnderWay(down.URL)
@@ -169,6 +171,62 @@ func (in *installation) makeChecks() {
 
 	silent := in.begin(vars{"title": "Silent"})
 	mutate(silent.agent, "reportStall", vars{"executionId": silent.execution, "kind": "SILENCE"}, "execution.id")
+}
+
+func (in *installation) makeLandings() {
+	bot := in.NewBot("lander")
+	runnerID := mutate(bot, "announceRunner", vars{"key": "lander", "name": "lander", "agent": "command", "projects": []string{"web"}}, "runner.id")
+	claim := func(taskID string) run {
+		secret := mutate(bot, "claimExecution", vars{"executionId": in.latest(taskID).execution, "runnerId": runnerID}, "secret")
+		r := in.latest(taskID)
+		r.agent = in.As(secret)
+		return r
+	}
+	work := func(settings vars) run {
+		r := claim(in.create(with(vars{"botId": bot.ID, "start": true}, settings)).task)
+		patch := "diff --git a/a.txt b/a.txt\nnew file mode 100644\n--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+one\n"
+		r.agent.Upload(`mutation($id: ID!, $patch: Upload) { reportCheckpoint(input: {subtaskId: $id, ref: "b", last: true,
+			diffs: {of: [SUBTASK, SESSION], fromRef: "a", patch: $patch}}) { __typename } }`,
+			vars{"id": r.subtask, "patch": nil}, apptest.File{Variable: "patch", Name: "patch", Content: strings.NewReader(patch)}).OK()
+		in.finish(r, vars{"outcome": "COMPLETED"})
+		return r
+	}
+
+	merged := work(vars{"title": "Merged", "base": "origin/main", "land": "MERGE", "squash": true})
+	in.finish(claim(merged.task), vars{"outcome": "FAILED", "error": vars{"code": "LANDING_CONFLICT", "message": awkward}})
+	for range 2 { // the fix, and the next landing
+		in.finish(claim(merged.task), vars{"outcome": "COMPLETED"})
+	}
+
+	followed := work(vars{"title": "Followed", "base": merged.task, "land": "PR", "maxRounds": 3})
+	ofSession := vars{"sessionId": followed.session, "runnerId": runnerID}
+	pullRequest := with(ofSession, vars{"number": 7, "url": "https://forge.example/pulls/7", "state": "OPEN"})
+	landing := claim(followed.task)
+	mutate(bot, "reportPullRequest", pullRequest, "session.id")
+	in.finish(landing, vars{"outcome": "COMPLETED"})
+	mutate(bot, "reportBranch", with(ofSession, vars{
+		"branch": "errand/followed", "base": "origin/main", "head": "c", "ahead": 1, "behind": 2, "conflicts": []string{"a.txt"}, "isPushed": true, "isMerged": false,
+	}), "session.id")
+	mutate(bot, "reportPullRequest", with(pullRequest, vars{"feedback": []vars{
+		{"key": "conflict c", "kind": "CONFLICT", "name": "origin/main"}, {"key": "review 1", "kind": "REVIEW", "name": "reviewer", "text": awkward},
+	}}), "session.id")
+	mutate(in.Admin, "addComment", vars{"sessionId": followed.session, "path": "a.txt", "line": 1, "body": awkward}, "comment.id")
+
+	// A person gives up on a file that the runner does not send.
+	waiting, giveUp := context.WithCancel(in.t.Context())
+	defer giveUp()
+	request, err := http.NewRequestWithContext(waiting, http.MethodPost, in.URL+"/graphql",
+		strings.NewReader(encode(in.t, vars{"query": `{ fileText(sessionId: "` + followed.session + `", ref: "b", path: "a.txt") }`})))
+	require.NoError(in.t, err)
+	request.Header = http.Header{"Authorization": {"Bearer " + in.Admin.Token}, "Content-Type": {"application/json"}}
+	go func() {
+		if reply, err := http.DefaultClient.Do(request); err == nil {
+			_ = reply.Body.Close()
+		}
+	}()
+	agenttest.Eventually(in.t, "the request for a file", func() bool {
+		return bot.Do(`query($id: ID!) { fileRequests(runnerId: $id) { id } }`, vars{"id": runnerID}).Get("fileRequests.#").Int() > 0
+	})
 }
 
 func (in *installation) makeSchedules() {

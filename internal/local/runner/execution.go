@@ -125,6 +125,7 @@ func (e *execution) run(j job) {
 	// 5. Check. The diff is closed, so it has nothing that a check writes. Work that holds the queue anyway is not judged.
 	if needsChecks && e.claim.Hold == "" {
 		err = e.checker.run()
+		e.workdir.Worktree.EndChecks()
 	}
 	e.stopWork(errEnded)
 	if _, isNew := j.(*promptJob); isNew || needsChecks {

@@ -48,3 +48,21 @@ func requireNoneModifiedAfter(promptEnd time.Time, root string) error {
 	}
 	return err
 }
+
+// HasLaterFiles reports whether a worktree has files that no commit holds and that were written after its last prompt.
+// It also reports true if that is unknown.
+func HasLaterFiles(ctx context.Context, projectDir, path string) bool {
+	w, err := openWorktree(ctx, userGit(projectDir), resolve(path), "")
+	return err != nil || w.requireNoLaterFiles(ctx, false) != nil
+}
+
+// ExtendPrompt records that the files which have been written in a worktree up to now, as by checks, are not a person's.
+func ExtendPrompt(path string) error {
+	path = resolve(path)
+	state, err := loadWorktreeState(path, "")
+	if err != nil || state.PromptEnd.IsZero() {
+		return err
+	}
+	state.PromptEnd = time.Now()
+	return save(path+stateSuffix, state)
+}

@@ -111,14 +111,12 @@ func (c *Change) finish(e *Execution, status Status, failure *Failure) error {
 		return err
 	}
 	c.closeChecks(e, status)
-	if e.MergesBase && e.Claimed() {
-		c.Session(e.SessionID).noteNewWork() // Its diff does not show the merge.
-	}
 	if e.DispatchedAt == nil {
 		c.cancelJob(DispatchJob, e.ID)
 	}
 	wasPaused := e.Status == Paused
 	e.Status, e.Error, e.CompletedAt, e.LeaseExpiresAt = status, failure, new(c.Now), nil
+	c.Session(e.SessionID).noteEnd(e)
 	willRetry := c.shouldRetry(e)
 	c.emit(e, ExecutionFinished, Facts{Status: status, Error: failure, WillRetry: willRetry})
 	if willRetry {

@@ -127,9 +127,9 @@ func (c *Change) landIfDue(s *Session) error {
 	switch {
 	case !s.IsLandingDue: // The agent changed nothing for the feedback, so the round ends without a push.
 		s.HasFeedbackToPush = false
-	case last.Result() == ResultAlreadyFailing && landing.Mode != LandByMerge: // A merge runs the checks itself.
+	case (s.HasUncheckedWork || last.Result() == ResultAlreadyFailing) && landing.Mode != LandByMerge: // A merge runs the checks itself.
 		s.IsLandingDue, s.HasFeedbackToPush = false, false
-		c.addMessage(last, TextMessage, "The work is not pushed, because a check still fails. To push it anyway, land it yourself.", "").AuthorID = ""
+		c.addMessage(last, TextMessage, "The work is not pushed, because its checks have not passed on it. To push it anyway, land it yourself.", "").AuthorID = ""
 	case c.unfinished() != nil:
 		s.HoldReason = HeldByBusyTask
 	default:

@@ -35,8 +35,10 @@ type Pretask struct {
 	FromTask bool
 	// Origin says which of its task's own prompts it began as, so that a restart can run it in that one's place once it is edited.
 	Origin string `bun:",nullzero"`
-	// Feedback is set if it was made from a pull request's feedback.
-	Feedback FeedbackKind `bun:",nullzero"`
+	// FromForge is whether it was made from a pull request's feedback, and nobody has edited it.
+	FromForge bool
+	// MergesBase is whether its runner merges the base into the branch before it runs.
+	MergesBase bool
 	// Content is empty if the pretask was loaded without it, as a queue is.
 	Content    string
 	OrderIndex int
@@ -116,7 +118,7 @@ func (c *Change) UpdatePretask(s *Session, pretaskID id.ID, content string) (*Pr
 	if p.FromTask && p.Origin == "" {
 		p.Origin = originsOf([]string{c.contentOf(p)})[0]
 	}
-	p.Content, p.FromTask, p.UpdatedAt = content, false, c.Now
+	p.Content, p.FromTask, p.FromForge, p.UpdatedAt = content, false, false, c.Now
 	c.emitForSession(s, PretaskQueueChanged, Facts{})
 	return p, nil
 }

@@ -138,8 +138,9 @@ func (c *Change) queueFeedback(s *Session, feedback []*Feedback) error {
 			pr.Rounds++
 		}
 		p := c.newPretask(s, f.prompt(pr.Number))
+		p.FromForge, p.MergesBase = true, f.Kind == feedbackConflict
 		// Following is not turned off by autoExecute, but it waits for a hold, and for the prompts ahead of it.
-		p.Feedback, p.RunsNext = f.Kind, s.HoldReason == "" && !slices.ContainsFunc(c.queue(s).pending(), func(p *Pretask) bool { return p.Feedback == "" })
+		p.RunsNext = s.HoldReason == "" && !slices.ContainsFunc(c.queue(s).pending(), func(p *Pretask) bool { return !p.FromForge })
 		c.addPretasks(s, nil, p)
 		pr.HandledFeedback, s.HasFeedbackToPush = append(pr.HandledFeedback, f.Key), true
 		queued++
@@ -154,7 +155,7 @@ func (c *Change) queueFeedback(s *Session, feedback []*Feedback) error {
 // dropFeedback deletes the prompts that wait to work on a pull request which no longer needs them.
 func (c *Change) dropFeedback(s *Session) {
 	s.HasFeedbackToPush = false
-	dropped := slices.DeleteFunc(c.queue(s).pending(), func(p *Pretask) bool { return p.Feedback == "" })
+	dropped := slices.DeleteFunc(c.queue(s).pending(), func(p *Pretask) bool { return !p.FromForge })
 	for _, p := range dropped {
 		c.remove(p)
 	}

@@ -162,7 +162,7 @@ func (c *Change) startPretask(s *Session, p *Pretask) error {
 	last := c.Execution(p.ExecutionID)
 	e, prompt := c.resumePrompt(s, p, last)
 	if e == nil {
-		e, prompt = &Execution{Trigger: TriggerPretask, MergesBase: p.Feedback == feedbackConflict}, c.contentOf(p)
+		e, prompt = &Execution{Trigger: TriggerPretask, MergesBase: p.MergesBase}, c.contentOf(p)
 	}
 	e.PretaskID = p.ID
 	if err := c.startExecution(s, e, prompt); err != nil {

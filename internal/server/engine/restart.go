@@ -51,7 +51,7 @@ func (c *Change) emptyQueue(s *Session) (added []*Pretask, copies int) {
 		case p.FromTask:
 			c.remove(p)
 			copies++
-		case p.Feedback == "": // Feedback stays with the branch that it is about.
+		case !p.FromForge: // Feedback stays with the branch that it is about.
 			added = append(added, p)
 		}
 	}

@@ -29,6 +29,8 @@ type LandingState struct {
 	Review ReviewStatus `bun:",nullzero"`
 	// Both are set when a prompt changes a file. A landing clears IsLandingDue when it starts, and HasUnlandedWork when it succeeds.
 	IsLandingDue, HasUnlandedWork bool
+	// HasUncheckedWork is set with them, until checks pass or a prompt completes that has none.
+	HasUncheckedWork bool
 	// HasFeedbackToPush is set from when a pull request's feedback is queued until that round ends.
 	HasFeedbackToPush bool
 	LatestLandingID   id.ID `bun:",nullzero"`
@@ -39,7 +41,18 @@ type LandingState struct {
 }
 
 func (s *Session) noteNewWork() {
-	s.Review, s.IsLandingDue, s.HasUnlandedWork = ReviewOpen, true, true
+	s.Review, s.IsLandingDue, s.HasUnlandedWork, s.HasUncheckedWork = ReviewOpen, true, true, true
+}
+
+// noteEnd records what an execution that has just ended says about the session's work.
+func (s *Session) noteEnd(ended *Execution) {
+	if ended.MergesBase && ended.Claimed() {
+		s.noteNewWork() // Its diff does not show the merge.
+	}
+	hasNoChecks := ended.kind().isPrompt && ended.kind().isChecked && ended.CheckStage == ""
+	if ended.Status == Completed && (ended.CheckVerdict == ResultPassed || hasNoChecks) {
+		s.HasUncheckedWork = false
+	}
 }
 
 // needsWatching reports whether the session's runner should keep reporting on its branch or its pull request.

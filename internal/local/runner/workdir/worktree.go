@@ -18,7 +18,11 @@ import (
 )
 
 // Worktree manages the git worktree of a session that has one, and keeps the server informed of its branch and base.
-type Worktree struct{ *Config }
+type Worktree struct {
+	*Config
+	// A landing's first trial sets these. hasPersonsFiles is whether a person had left files there that no commit holds.
+	hasTried, hasPersonsFiles bool
+}
 
 // Prepare makes sure that the session has a worktree, and sets [State.Dir] to the project's folder in it.
 // title names a new branch, and reportedBranch is the branch that the server has on record.
@@ -179,6 +183,16 @@ func (w *Worktree) changeSessionStart(ctx context.Context, change func(ctx conte
 			w.Open.SessionFirst = start
 		}
 	})
+}
+
+// EndChecks keeps the caches that checks have written from passing for a person's files, for which the worktree would be kept.
+func (w *Worktree) EndChecks() {
+	if !w.InWorktree || w.hasPersonsFiles {
+		return
+	}
+	if err := shadowgit.ExtendPrompt(w.WorktreeDir); err != nil {
+		w.Log.Warn("what the checks wrote may keep the worktree from being freed", "reason", err)
+	}
 }
 
 // ReleaseBranch detaches a clean worktree from its branch, so that a person can use the branch until the next prompt.

@@ -36,6 +36,9 @@ func (w *Worktree) StartTrial(commit string, isDifferent bool) (needsSetup bool,
 	if err != nil {
 		return false, err
 	}
+	if !w.hasTried {
+		w.hasTried, w.hasPersonsFiles = true, shadowgit.HasLaterFiles(w.Work, w.Project, w.WorktreeDir)
+	}
 	record.SetUp = record.SetUp && !isDifferent
 	if err := w.Session.Write(record); err != nil {
 		return false, err
@@ -45,6 +48,9 @@ func (w *Worktree) StartTrial(commit string, isDifferent bool) (needsSetup bool,
 
 // EndTrial shows the branch's commit again, and leaves the branch free for a person.
 func (w *Worktree) EndTrial(tip string) {
+	if w.hasTried {
+		defer w.EndChecks()
+	}
 	ctx, cancel := context.WithTimeout(w.Reporting, w.Shadows.Timeout)
 	defer cancel()
 	if err := shadowgit.CheckOutDetached(ctx, w.Project, w.WorktreeDir, tip); err != nil {

@@ -234,9 +234,12 @@ func reportStall(s *simulation, c *claim) {
 }
 
 func reportCheckpoint(s *simulation, c *claim) {
+	if e := s.Execution(c.executionID); e == nil || e.IsLanding() { // which has no subtask
+		return
+	}
 	key, diffs := s.unique("key"), map[engine.Span]id.ID{engine.OfSubtask: s.NewID(id.Diff)}
 	s.submit(keyed(returning(s.Report, c.executionID, func(c *engine.Change, e *engine.Execution) (*engine.Checkpoint, error) {
-		checkpoint, _, err := c.ReportCheckpoint(e, engine.NewCheckpoint{SubtaskID: e.SubtaskID, Ref: "ref", Diffs: diffs, IdempotencyKey: key})
+		checkpoint, _, err := c.ReportCheckpoint(e, engine.NewCheckpoint{SubtaskID: e.SubtaskID, Ref: "ref", Diffs: diffs, ChangesFiles: true, Last: true, IdempotencyKey: key})
 		return checkpoint, err
 	})))
 }

@@ -68,6 +68,16 @@ var breaks = []struct {
 		file: "claim.go", old: ` && c.cappedUntil(bot.ID).IsZero()`, broken: ``,
 		caught: "caps",
 	},
+	{
+		name: "work lands although its last prompt was skipped after failing",
+		file: "landing.go", old: `last.Status != Completed || !last.kind()`, broken: `!last.kind()`,
+		caught: "landings",
+	},
+	{
+		name: "feedback is not remembered",
+		file: "pull_request.go", old: ` || slices.Contains(pr.HandledFeedback, f.Key)`, broken: ``,
+		caught: "feedback",
+	},
 }
 
 var violation = regexp.MustCompile(`seed \d+: (\w+): .*`)

@@ -13,7 +13,9 @@ var verdicts = []engine.CheckStatus{engine.CheckPassed, engine.CheckFailed, engi
 
 // work takes the next step towards completing an execution. One that is checked first gets a diff and a verdict.
 func work(s *simulation, c *claim) {
-	switch {
+	switch e := s.Execution(c.executionID); {
+	case e != nil && e.IsLanding() && !e.Finished():
+		workOnLanding(s, c, e)
 	case c.isChecked && !c.hasDiff:
 		c.hasDiff = true
 		reportCheckpoint(s, c)
@@ -44,6 +46,8 @@ func (s *simulation) reportCheck(c *claim, status engine.CheckStatus) {
 func (s *simulation) observeFollowUp(t *topic, e *engine.Execution) {
 	ended := s.Execution(t.lastEnded)
 	switch {
+	case e.Landing != nil:
+		s.observeLanding(t, e)
 	case e.RetryOfID != "":
 		if verdict := s.verdicts[ended.ID]; verdict != "" && ended.RunnerID != "" {
 			if !e.ChecksOnly {
@@ -73,10 +77,11 @@ func (s *simulation) observeVerdict(t *topic, e *engine.Execution) {
 	if checks := s.Checks(e.ID); verdict != "" && (len(checks) != 1 || checks[0].Status != verdict) {
 		violate("checks: %s lost the verdict %s", e.ID, verdict)
 	}
-	isUnproven := e.CheckedID != "" && e.FixAttempt > 0 && verdict != engine.CheckPassed
+	isUnproven := e.CheckedID != "" && e.FixAttempt > 0 && e.Landing == nil && verdict != engine.CheckPassed
 	if e.Status == engine.Completed && (s.isBlamed(e.ID) || verdict == engine.CheckError || isUnproven) {
 		violate("checks: %s is COMPLETED, though its check was %q", e.ID, verdict)
 	}
+	t.lastOfSession[e.SessionID] = e.ID
 	if t.lastEnded = e.ID; e.Status == engine.Completed {
 		t.undone[e.RevertsID] = true
 	}
@@ -88,10 +93,11 @@ func (s *simulation) isBlamed(executionID id.ID) bool {
 
 func isRollback(e *engine.Execution) bool { return e.RevertsID != "" && e.CheckedID != "" }
 
-// promptOf returns the execution of the person's prompt that an execution works on. It is nil for an undo that a person asked for.
+// promptOf returns the execution of the person's prompt that an execution works on. It is nil for an undo that a person asked for,
+// and for a landing and its fixes.
 func (s *simulation) promptOf(e *engine.Execution) *engine.Execution {
 	switch {
-	case e == nil || e.RevertsID != "" && e.CheckedID == "":
+	case e == nil || e.Landing != nil || e.RevertsID != "" && e.CheckedID == "":
 		return nil
 	case e.CheckedID != "":
 		return s.Execution(e.CheckedID)

@@ -28,6 +28,7 @@ var writeInvariants = []func(*simulation, *engine.Effects, engine.Write){
 	claimsRespectLimits,
 	capsHold,
 	answersArriveOnce,
+	feedbackBecomesOnePrompt,
 }
 
 // worldInvariants hold after each step.
@@ -88,6 +89,7 @@ func nothingIsLostOrDoubled(s *simulation, t *topic) {
 			held[m.Body]++
 		}
 	}
+	maps.DeleteFunc(held, func(text string, _ int) bool { return isFeedback(text) })
 	if maps.Equal(held, t.owed) {
 		return
 	}

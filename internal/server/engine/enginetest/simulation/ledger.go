@@ -26,6 +26,8 @@ type ledger struct {
 	verdicts map[id.ID]engine.CheckStatus
 	// spent has the tokens that were reported.
 	spent map[day]int64
+	// feedback has each session and key that has become a prompt.
+	feedback map[id.ID]bool
 }
 
 // topic is a task with its sessions, or a session that has no task yet.
@@ -45,8 +47,9 @@ type topic struct {
 	unfinished    id.ID
 	openQuestions int
 	// deciding is the last execution that ended, not counting undos that failed.
-	deciding  id.ID
-	lastEnded id.ID
+	deciding      id.ID
+	lastEnded     id.ID
+	lastOfSession map[id.ID]id.ID
 	// mayFail and mustFail say whether the task is FAILED even if the deciding execution completed.
 	mayFail, mustFail bool
 	// undone has the subtasks that were undone.
@@ -61,6 +64,7 @@ func newLedger() ledger {
 	return ledger{
 		topicOf: map[id.ID]*topic{}, answers: map[id.ID]string{}, questionEnds: map[id.ID]bool{},
 		completed: map[id.ID]bool{}, returned: map[id.ID][]string{}, verdicts: map[id.ID]engine.CheckStatus{}, spent: map[day]int64{},
+		feedback: map[id.ID]bool{},
 	}
 }
 
@@ -68,6 +72,7 @@ func (l *ledger) addTopic(taskID, sessionID id.ID, ownPrompts []string) {
 	t := &topic{
 		taskID: taskID, firstSessionID: sessionID, ownPrompts: ownPrompts,
 		replaced: map[string]string{}, owed: map[string]int{}, status: engine.Upcoming, occurrences: map[int64]bool{}, undone: map[id.ID]bool{},
+		lastOfSession: map[id.ID]id.ID{},
 	}
 	l.topics, l.topicOf[cmp.Or(taskID, sessionID)] = append(l.topics, t), t
 }
@@ -78,14 +83,16 @@ func (l *ledger) dropTopic(t *topic) {
 
 func (t *topic) owe(texts ...string) {
 	for _, text := range texts {
-		t.owed[text]++
+		if !isFeedback(text) {
+			t.owed[text]++
+		}
 	}
 }
 
 // settle records that prompts or messages were done or withdrawn. It ignores the empty text.
 func (t *topic) settle(texts ...string) {
 	for _, text := range texts {
-		if text == "" {
+		if text == "" || isFeedback(text) {
 			continue
 		}
 		if t.owed[text] == 0 {
@@ -114,7 +121,7 @@ func (s *simulation) observe(event *engine.Event) *topic {
 		if t.unfinished != e.ID || e.Status != event.Facts.Status {
 			violate("events: %s is %s, and was announced as %s while %q was unfinished", e.ID, e.Status, event.Facts.Status, t.unfinished)
 		}
-		if t.unfinished = ""; s.promptOf(e) != nil || e.Error == nil || e.Error.Code == repositoryState {
+		if t.unfinished = ""; s.promptOf(e) != nil || e.Landing != nil || e.Error == nil || e.Error.Code == repositoryState {
 			t.deciding = e.ID
 		}
 		s.observeVerdict(t, e)

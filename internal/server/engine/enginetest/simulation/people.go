@@ -101,6 +101,9 @@ func (s *simulation) randomSettings() engine.Settings {
 	if s.oneIn(3) {
 		settings.TokenBudget = 1000
 	}
+	if settings.MaxRounds = s.random.IntN(4); s.oneIn(2) {
+		settings.Land = pick(s, landModes)
+	}
 	return settings
 }
 

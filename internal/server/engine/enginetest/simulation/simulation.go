@@ -31,6 +31,7 @@ type Totals struct {
 	Worlds, Steps, Executions, Refusals, Repeats int
 	// Capped counts the executions that a daily cap halted.
 	Fixes, Rollbacks, Capped int
+	Landings, Feedback       int
 }
 
 // Add adds other totals to these.
@@ -43,6 +44,8 @@ func (t *Totals) Add(other Totals) {
 	t.Fixes += other.Fixes
 	t.Rollbacks += other.Rollbacks
 	t.Capped += other.Capped
+	t.Landings += other.Landings
+	t.Feedback += other.Feedback
 }
 
 // action is something that a person, a bot or the server may do next. It does nothing if it finds nothing to act on.
@@ -55,7 +58,7 @@ type action struct {
 
 // lottery has each action as many times as its weight.
 var lottery = func() (tickets []action) {
-	for _, a := range slices.Concat(peopleActions, botActions, serverActions) {
+	for _, a := range slices.Concat(peopleActions, botActions, serverActions, landingActions) {
 		tickets = append(tickets, slices.Repeat([]action{a}, a.weight)...)
 	}
 	return tickets
