@@ -3,6 +3,7 @@
 package release
 
 import (
+	"encoding/json"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -41,6 +42,7 @@ func TestEveryRecordReadsAsItsReleaseReadIt(t *testing.T) {
 		var was readings
 		readJSON(t, filepath.Join(set, "readings.json"), &was)
 		require.NotEmpty(t, was.Answers)
+		was = upgraded(t, was)
 		for key, answer := range was.Answers {
 			assert.Equal(t, answer, in.answer(was.Queries, key), key)
 		}
@@ -49,6 +51,15 @@ func TestEveryRecordReadsAsItsReleaseReadIt(t *testing.T) {
 		}
 		assert.Equal(t, was.Posted, narrowed(in.posted(), was.Posted))
 	})
+}
+
+// upgraded applies to an old release's readings what migrations change on purpose: Slack's default types.
+func upgraded(t *testing.T, was readings) (now readings) {
+	t.Helper()
+	changed := strings.ReplaceAll(encode(t, was), `"types":["InterventionRequested","TaskFailed"]`,
+		`"types":["BotHeld","ChecksFailed","ExecutionStalled","InterventionRequested","QueueHeld","RunSkipped","TaskFailed"]`)
+	require.NoError(t, json.Unmarshal([]byte(changed), &now))
+	return now
 }
 
 func TestCredentialsAndKeysStillWork(t *testing.T) {

@@ -169,6 +169,8 @@ func (in *installation) makeChecks() {
 
 	silent := in.begin(vars{"title": "Silent"})
 	mutate(silent.agent, "reportStall", vars{"executionId": silent.execution, "kind": "SILENCE"}, "execution.id")
+	// The time that running work has taken would depend on how long the data set has been stored.
+	call(in.Admin, silent.task, `stopTask(id: $id)`)
 }
 
 func (in *installation) makeSchedules() {
