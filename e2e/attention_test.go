@@ -98,6 +98,13 @@ func TestEachKindOfAttentionAppearsAndGoes(t *testing.T) {
 			w.expect("ExecutionStalled")
 			return r, func() { w.botSays(r, "Still here") }
 		}},
+		"ALREADY_FAILING": {"still is", func(w *world) (*run, func()) {
+			r := w.running()
+			tryCheck(r, vars{"status": "FAILED", "wasFailing": true}).OK()
+			w.expect("CheckUpdated")
+			w.complete(r)
+			return r, aDayLater(w)
+		}},
 		"TESTS_CHANGED": {"a_test.go", func(w *world) (*run, func()) { return w.fixedByChangingTests(), aDayLater(w) }},
 		"UNDONE":        {"was undone", func(w *world) (*run, func()) { return w.rolledBack(), aDayLater(w) }},
 		"RUN_SKIPPED": {"was skipped", func(w *world) (*run, func()) {
@@ -147,7 +154,7 @@ func TestTheReportSumsUpItsPeriodAndListsTheMostUrgentFirst(t *testing.T) {
 
 	report := w.admin.Do(`{ report { attention { kind } prompts { nodes { execution { result } } } totals {
 		prompts running passed unchecked alreadyFailing fixed undone failed stopped tokenUsage usage { costUsd } unpricedExecutions } } }`).Get("report")
-	require.Equal(t, []string{"QUESTION", "CHECKS_FAILED", "QUEUE_HELD", "TESTS_CHANGED", "UNDONE"}, texts(report.Get("attention.#.kind")))
+	require.Equal(t, []string{"QUESTION", "CHECKS_FAILED", "QUEUE_HELD", "ALREADY_FAILING", "TESTS_CHANGED", "UNDONE"}, texts(report.Get("attention.#.kind")))
 	require.Equal(t, []string{"UNDONE", "FIXED", "FAILED", "CHECKS_FAILED", "STOPPED", "UNCHECKED", "PASSED", "ALREADY_FAILING", "RUNNING"},
 		texts(report.Get("prompts.nodes.#.execution.result")))
 	require.JSONEq(t, `{"prompts": 9, "running": 1, "passed": 1, "unchecked": 1, "alreadyFailing": 1, "fixed": 1, "undone": 1, "failed": 2, "stopped": 1,

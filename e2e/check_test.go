@@ -112,6 +112,7 @@ func (w *world) rolledBack() *run {
 	require.Equal(w.t, toUndo[0], reverts())
 	r = w.claimAs(laptop, w.completeInto(r, "ExecutionFinished:COMPLETED", "ExecutionCreated", "ExecutionDispatched"))
 	require.Equal(w.t, toUndo[1], reverts())
+	w.checkpoint(r, "a", "", "SESSION")
 	w.completeInto(r, "ExecutionFinished:COMPLETED", "TaskStatusChanged:FAILED", "TaskFailed")
 	return prompt
 }

@@ -44,6 +44,7 @@ func (s *Reader) SubtaskDiffs(ctx context.Context, sessionID id.ID) ([]*engine.S
 }
 
 // unlandedWork lists the idle sessions whose changes wait for a person. One with a prompt left to do is not finished, or is listed as held.
+// One whose changes have all been undone has nothing to review.
 func (s *Reader) unlandedWork(ctx context.Context, workspaceID id.ID, _ time.Time) (items []*Attention, err error) {
 	var rows []*unlanded
 	err = s.db.NewRaw(`SELECT 1 AS count, s.task_id, s.id AS session_id, e.id AS execution_id, s.bot_id, e.completed_at AS since,
@@ -51,6 +52,7 @@ func (s *Reader) unlandedWork(ctx context.Context, workspaceID id.ID, _ time.Tim
 		FROM sessions s JOIN executions e ON e.id = s.current_execution_id
 		WHERE s.workspace_id = ? AND s.review = 'OPEN' AND e.completed_at IS NOT NULL AND NOT s.in_terminal AND s.hold_reason IS DISTINCT FROM 'REPOSITORY'
 		AND (e.landing IS NOT NULL AND e.error IS NOT NULL OR NOT EXISTS (SELECT FROM pretasks WHERE session_id = s.id AND status <> 'COMPLETED'))
+		AND (s.pull_request IS NOT NULL OR e.landing IS NOT NULL OR NOT EXISTS (SELECT FROM diffs WHERE id = s.diff_id AND file_count = 0))
 		ORDER BY s.position DESC LIMIT ?`, workspaceID, maxAttentionOfKind).Scan(ctx, &rows)
 	for _, row := range slices.Backward(rows) {
 		row.Kind, row.Message = row.describe()
