@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
+export const screens = { phone: { width: 390, height: 844 }, desktop: { width: 1440, height: 900 } };
+
 const traffic = new WeakMap();
 
 export function launch() {
@@ -78,15 +80,12 @@ export async function settled(page) {
 }
 
 /**
- * Calls `inspect` on a phone and then on a desktop, and fails if the page scrolls sideways. With
- * ERRAND_TEST_SCREENSHOTS it also saves what it sees, in both themes.
+ * Calls `inspect` on a phone and then on a desktop, or in the given sizes, and fails if the page scrolls
+ * sideways. With ERRAND_TEST_SCREENSHOTS it also saves what it sees, in both themes.
  */
-export async function inEachLook(page, name, inspect) {
+export async function inEachLook(page, name, inspect, sizes = Object.values(screens)) {
   const folder = process.env.ERRAND_TEST_SCREENSHOTS;
-  for (const [width, height] of [
-    [390, 844],
-    [1440, 900],
-  ]) {
+  for (const { width, height } of sizes) {
     await page.setViewportSize({ width, height });
     await settled(page);
     await inspect?.();

@@ -41,6 +41,7 @@ export async function newRunner(admin, name) {
 
   return {
     ...bot,
+    announce,
     claim,
     report,
     start: (title, more) => admin.newTask(bot, { title, project: "shop", worktree: true, start: true, ...more }),

@@ -77,15 +77,22 @@ export function createWorkspace(slug) {
   return JSON.parse(execFileSync(binary, [...args, "--json"], { env })).token;
 }
 
-/** Starts a runner of agent.sh on a new project named "web", and returns the project's folder. */
-export async function startRunner(botToken) {
+/**
+ * Starts a runner of agent.sh on a new project named "web", which `prepare` may fill first. It returns the project's
+ * folder, and a function that stops the runner.
+ */
+export async function startRunner(botToken, { prepare, flags: more = [] } = {}) {
   const home = mkdtempSync(join(scratch, "runner-"));
   const project = join(home, "web");
   mkdirSync(project);
+  prepare?.(project);
   const flags = ["--data-dir", join(home, "data"), "--runner-name", "laptop", "--project", project];
   const agent = ["--agent", "command", "--", "sh", new URL("agent.sh", import.meta.url).pathname];
-  await start(["runner", ...flags, ...agent], /\n/, { ERRAND_URL: origin, ERRAND_TOKEN: botToken });
-  return project;
+  const { child } = await start(["runner", ...flags, ...more, ...agent], /\n/, {
+    ERRAND_URL: origin,
+    ERRAND_TOKEN: botToken,
+  });
+  return { project, stop: () => stop(child) };
 }
 
 export async function stopAll() {

@@ -17,7 +17,7 @@ test("a person hands work to a real runner and stays in control", async (t) => {
   await t.test("the empty workspace gives the command that connects an agent", async () => {
     await click("Create bot", role("region", "Connect an agent"));
     const command = await page.getByText(/ERRAND_TOKEN=errand_/).textContent();
-    project = await startRunner(command.match(/ERRAND_TOKEN=(\S+)/)[1]);
+    ({ project } = await startRunner(command.match(/ERRAND_TOKEN=(\S+)/)[1]));
     await role("region", "Connect an agent").waitFor({ state: "detached" });
   });
 

@@ -11,7 +11,16 @@ export const client = new ApolloClient({
   cache: new InMemoryCache({
     possibleTypes,
     // These types have no id, so the cache stores them inside their parent object.
-    typePolicies: { Viewer: merged, Usage: merged, Diff: merged, Schedule: merged, ExecutionError: merged },
+    typePolicies: {
+      Viewer: merged,
+      Usage: merged,
+      Diff: merged,
+      Schedule: merged,
+      ExecutionError: merged,
+      Landing: merged,
+      BranchState: merged,
+      PullRequest: merged,
+    },
   }),
   // A query that follows an event must not be deduplicated with one that started before the event.
   queryDeduplication: false,

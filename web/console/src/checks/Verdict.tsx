@@ -1,7 +1,7 @@
 import { FlaskConical } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { CheckedRunFragment, DiffStatFragment } from "../api/generated";
+import type { CheckedRunFragment, DiffStatFragment, FollowUpFragment } from "../api/generated";
 import { Counts } from "../diff/File";
 import { executionUrl, promptUrl } from "../sessions/words";
 import { straighten } from "../task/question/Visible";
@@ -25,25 +25,37 @@ export function Verdict({ run }: { run: CheckedRunFragment }): ReactNode {
     <div className={styles.stack}>
       <Checks executionId={run.id} checks={run.checks} showsFailures={lastChecked === run} />
       <ChangedTests paths={run.changedTests} />
-      {run.followUps.length > 0 && (
-        <ol className={styles.followUps} aria-label="Fixes">
-          {run.followUps.map((next) => {
-            const subtask = next.subtasks.nodes[0];
-            return (
-              <li key={next.id} className={styles.stack}>
-                <div className={styles.followUp}>
-                  <Link to={executionUrl({ id: next.id, task: run.task })}>{nameOfFollowUp(next)}</Link>
-                  <LookBadge look={lookOf(next)} />
-                  {subtask?.diff && <DiffLink to={promptUrl(run.session.id, subtask.index)} diff={subtask.diff} />}
-                </div>
-                <Checks executionId={next.id} checks={next.checks} showsFailures={lastChecked === next} />
-                <ChangedTests paths={next.changedTests} />
-              </li>
-            );
-          })}
-        </ol>
-      )}
+      <FollowUps of={run} followUps={run.followUps} lastCheckedId={lastChecked?.id} />
     </div>
+  );
+}
+
+interface FollowUpsProps {
+  of: Pick<CheckedRunFragment, "task" | "session">;
+  followUps: FollowUpFragment[];
+  /** The one whose failed checks show their output. */
+  lastCheckedId?: string;
+}
+
+export function FollowUps({ of: run, followUps, lastCheckedId }: FollowUpsProps): ReactNode {
+  if (followUps.length === 0) return null;
+  return (
+    <ol className={styles.followUps} aria-label="Fixes">
+      {followUps.map((next) => {
+        const subtask = next.subtasks.nodes[0];
+        return (
+          <li key={next.id} className={styles.stack}>
+            <div className={styles.followUp}>
+              <Link to={executionUrl({ id: next.id, task: run.task })}>{nameOfFollowUp(next)}</Link>
+              <LookBadge look={lookOf(next)} />
+              {subtask?.diff && <DiffLink to={promptUrl(run.session.id, subtask.index)} diff={subtask.diff} />}
+            </div>
+            <Checks executionId={next.id} checks={next.checks} showsFailures={next.id === lastCheckedId} />
+            <ChangedTests paths={next.changedTests} />
+          </li>
+        );
+      })}
+    </ol>
   );
 }
 

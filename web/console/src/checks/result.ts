@@ -1,5 +1,6 @@
 import { Check, CircleCheck, CircleHelp, CircleX, LoaderCircle, TriangleAlert, Undo2 } from "lucide-react";
 import type { CheckFieldsFragment, PromptResult, RunResultFragment } from "../api/generated";
+import { isLandingFix, lookOfLanding, modes } from "../landing/words";
 import { isUnfinished } from "../sessions/words";
 import { type Look, statuses } from "../ui/Badge";
 
@@ -16,14 +17,17 @@ export const results: Record<PromptResult, Look> = {
   STOPPED: statuses.STOPPED,
 };
 
-const underWay: Record<string, string> = { FIX: "Being fixed", REVERT: "Being undone" };
+const underWay: Record<string, string> = { FIX: "Being fixed", REVERT: "Being undone", LAND: "Landing" };
 
 type Run = Pick<RunResultFragment, "status" | "result"> & Partial<RunResultFragment>;
 
 /** Returns how an execution's work turned out. A fix or an undo that completed shows what it made of its prompt. */
-export function lookOf({ status, result, trigger, followUps, continues }: Run): Look {
+export function lookOf(run: Run): Look {
+  const { status, result, trigger, followUps, continues, landing } = run;
   const active = followUps?.find(isUnfinished);
   if (active) return { label: underWay[active.trigger] ?? "Being checked", tone: "blue", icon: LoaderCircle };
+  if (landing) return lookOfLanding(status, landing.mode);
+  if (isLandingFix(run)) return statuses[status]; // The landing that follows it runs the checks.
   if (status === "COMPLETED" && continues) return results[continues.result];
   // The status says more than these results do: paused, timed out, and so on.
   return trigger === "REVERT" || result === "RUNNING" || result === "FAILED" ? statuses[status] : results[result];
@@ -34,17 +38,24 @@ export function testsChangedBy(run: RunResultFragment): string[] {
   return [...new Set((run.continues ?? run).followUps.flatMap((fix) => fix.changedTests))];
 }
 
-/** Names a fix, a recheck or an automatic undo. */
-export function nameOfFollowUp({ trigger, fixAttempt }: Pick<RunResultFragment, "trigger" | "fixAttempt">): string {
+/** Names a fix, a recheck, an automatic undo, or a landing's next try. */
+export function nameOfFollowUp(
+  run: Pick<RunResultFragment, "trigger" | "fixAttempt" | "mergesBase" | "landing">,
+): string {
+  const { trigger, fixAttempt } = run;
+  if (run.landing) return "Next try";
+  if (isLandingFix(run)) return `Landing fix ${fixAttempt}`;
   if (fixAttempt > 0) return `Fix ${fixAttempt}`;
   return { REVERT: "Undo", CHECK: "Recheck" }[trigger as string] ?? "Retry";
 }
 
-/** Says what an unfinished execution is doing about checks, if anything. */
+/** Says what an unfinished execution is doing about checks or a landing, if anything. */
 export function describeChecking(run: RunResultFragment & { checks: CheckFieldsFragment[] }): string | undefined {
   if (run.reverts && run.continues) return "Undoing a prompt whose checks failed";
   const running = run.checks.find(({ status }) => status === "RUNNING");
   if (running) return `Running the check “${running.name}”`;
+  if (run.landing) return modes[run.landing.mode].doing;
+  if (isLandingFix(run)) return `Fixing what kept it from landing, attempt ${run.fixAttempt}`;
   return run.fixAttempt > 0 ? `Fixing failed checks, attempt ${run.fixAttempt}` : undefined;
 }
 

@@ -62,7 +62,7 @@ export function EditTask({
   const notice = (
     <Notice tone={mayEdit ? "gray" : "amber"} icon={mayEdit ? Info : Hand} action={history}>
       {mayEdit ? (
-        "Edits apply to the next run. The schedule and the attempts apply at once."
+        "Edits apply to the next run. The schedule, the attempts and how it lands apply at once."
       ) : (
         <p>
           This task waits for an answer. <Link to={`/tasks/${task.id}`}>Answer or stop it</Link>, and then save. Your

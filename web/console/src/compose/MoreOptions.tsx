@@ -4,7 +4,7 @@ import { fieldOf } from "../api/errors";
 import { Field, Switch } from "../ui/Field";
 import styles from "./compose.module.css";
 import { foldedFields, reasonFor } from "./refusal";
-import { type Length, type Part, secondsIn, type Unit } from "./values";
+import { type Length, needsWorktree, type Part, secondsIn, type Unit } from "./values";
 
 // The server checks this too, but its message would be in seconds.
 const longest = 366 * secondsIn.days;
@@ -40,10 +40,14 @@ export function MoreOptions({ values, onChange, error }: Part): ReactNode {
         <div>
           <Switch
             label="Work in a git worktree"
-            checked={values.worktree}
+            checked={values.worktree || needsWorktree(values)}
+            disabled={needsWorktree(values)}
             onChange={(worktree) => onChange({ worktree })}
           />
-          <p className="muted">Each run gets a branch of its own, with one commit for each prompt.</p>
+          <p className="muted">
+            Each run gets a branch of its own, with one commit for each prompt.
+            {needsWorktree(values) && " A base or a merge needs this."}
+          </p>
         </div>
         <div className={styles.fields}>
           <LengthField

@@ -6,6 +6,7 @@ import { Field, FormError } from "../ui/Field";
 import { MarkdownEditor } from "../ui/MarkdownEditor";
 import { CheckOptions } from "./CheckOptions";
 import styles from "./compose.module.css";
+import { LandingOptions } from "./LandingOptions";
 import { MoreOptions } from "./MoreOptions";
 import { Prompts } from "./Prompts";
 import { hasPlace, reasonFor } from "./refusal";
@@ -123,6 +124,7 @@ export function TaskForm(props: Props): ReactNode {
           </div>
           <Prompts {...part} />
           <CheckOptions {...part} project={project} />
+          <LandingOptions {...part} />
           <ScheduleBuilder {...part} saved={props.savedSchedule ?? null} />
           <MoreOptions {...part} />
         </div>

@@ -3,6 +3,7 @@ import type {
   ComposeBotsQuery,
   ComposeTaskFragment,
   CreateTaskInput,
+  LandMode,
   UpdateTaskInput,
 } from "../api/generated";
 import { numberOrNull } from "../ui/format";
@@ -51,6 +52,11 @@ export interface Values {
   checks: { choice: "ALL" | "SOME" | "NONE"; names: string[] };
   fixAttempts: string;
   onCheckFailure: CheckFailureAction;
+  base: string;
+  land: LandMode | "NEVER";
+  /** It is kept while `land` is not MERGE, but not sent. */
+  squash: boolean;
+  maxRounds: string;
 }
 
 /** The props of each part of the form. */
@@ -81,6 +87,10 @@ export function valuesOf(task?: ComposeTaskFragment): Values {
     checks: { choice: checks ? (checks.length > 0 ? "SOME" : "NONE") : "ALL", names: checks ?? [] },
     fixAttempts: `${task?.fixAttempts ?? 2}`,
     onCheckFailure: task?.onCheckFailure ?? "HOLD",
+    base: task?.base ?? "",
+    land: task?.land ?? "NEVER",
+    squash: task?.squash ?? false,
+    maxRounds: `${task?.maxRounds ?? 5}`,
   };
 }
 
@@ -93,6 +103,8 @@ function checksOf({ choice, names }: Values["checks"]): string[] | null {
   return choice === "SOME" && names.length > 0 ? names : null;
 }
 
+export const needsWorktree = ({ base, land }: Values): boolean => base.trim() !== "" || land === "MERGE";
+
 export function settingsOf(values: Values): CreateTaskInput & UpdateTaskInput {
   return {
     title: values.title.trim(),
@@ -101,7 +113,7 @@ export function settingsOf(values: Values): CreateTaskInput & UpdateTaskInput {
     initialPretasks: written(values.prompts).map(({ text }) => text),
     schedule: scheduleOf(values.plan),
     description: values.description || null,
-    worktree: values.worktree,
+    worktree: values.worktree || needsWorktree(values),
     timeoutSeconds: secondsOf(values.timeout),
     maxAttempts: Number(values.maxAttempts),
     tokenBudget: numberOrNull(values.tokenBudget),
@@ -110,6 +122,10 @@ export function settingsOf(values: Values): CreateTaskInput & UpdateTaskInput {
     checks: checksOf(values.checks),
     fixAttempts: Number(values.fixAttempts),
     onCheckFailure: values.onCheckFailure,
+    base: values.base.trim() || null,
+    land: values.land === "NEVER" ? null : values.land,
+    squash: values.squash && values.land === "MERGE",
+    maxRounds: Number(values.maxRounds),
   };
 }
 

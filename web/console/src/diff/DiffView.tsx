@@ -12,10 +12,11 @@ import { DownloadPatch } from "./Download";
 import { ExcludesDialog } from "./Excludes";
 import { Counts } from "./File";
 import { Files } from "./Files";
+import type { Controls } from "./LineControls";
 import { visible } from "./parse";
 import { useRemembered } from "./preferences";
 
-interface Props {
+interface Props extends Pick<Controls, "describePrompt"> {
   /** The session, subtask or checkpoint that the diff belongs to. Pass it as the React key too. */
   id: string;
   /** The current version of the diff. The files are refetched when this changes. */
@@ -30,7 +31,7 @@ function diffOf(data: DiffFilesQuery | undefined): DiffPageFragment | null {
   return data?.node && "diff" in data.node ? data.node.diff : null;
 }
 
-export function DiffView({ id, stat, excludes, onExcludes, startAt }: Props): ReactNode {
+export function DiffView({ id, stat, excludes, onExcludes, startAt, describePrompt }: Props): ReactNode {
   const version = JSON.stringify(stat);
   const pages = usePages(DiffFilesDocument, { id, excludes }, (data) => diffOf(data)?.files, { version });
   const phone = useMedia("(width < 768px)");
@@ -78,8 +79,11 @@ export function DiffView({ id, stat, excludes, onExcludes, startAt }: Props): Re
       {diff && <Omitted paths={diff.omitted} />}
       {!pages.data ? (
         <Pending query={pages} />
-      ) : pages.total > 0 ? (
+      ) : diff && pages.total > 0 ? (
         <Files
+          id={id}
+          refs={{ fromRef: diff.fromRef, toRef: diff.toRef }}
+          describePrompt={describePrompt}
           pages={pages}
           split={view === "split" && !phone}
           listed={listed}

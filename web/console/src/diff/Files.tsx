@@ -10,15 +10,28 @@ import {
   useState,
 } from "react";
 import { type CustomItemComponentProps, Virtualizer, type VirtualizerHandle } from "virtua";
+import { useViewer } from "../account/viewer";
 import type { DiffFileFragment } from "../api/generated";
 import type { Pages } from "../api/pages";
+import { useCommenting } from "../review/boxes";
+import { CommentBox } from "../review/CommentBox";
+import { CommentCard } from "../review/CommentCard";
+import { type Refs, useReview } from "../review/review";
+import { keepFocus } from "../ui/focus";
 import { More } from "../ui/More";
+import { useContexts } from "./context";
 import styles from "./DiffView.module.css";
 import { FileEntry, FileHeader } from "./File";
+import { GapRow } from "./GapRow";
+import { type Controls, ControlsContext, moveAmongLines } from "./LineControls";
 import { HunkHeader, SplitLine, UnifiedLine } from "./Lines";
 import { layOut, type Parses, type Row } from "./rows";
 
-interface Props {
+interface Props extends Pick<Controls, "describePrompt"> {
+  /** The session, subtask or checkpoint that the diff belongs to. */
+  id: string;
+  /** Those of the files on screen, which may be older than the latest. */
+  refs: Refs;
   pages: Pages<unknown, DiffFileFragment>;
   split: boolean;
   /** Whether the list of files shows. */
@@ -33,7 +46,7 @@ const StuckRow = createContext(0);
 function Item({ index, style, children, ref }: CustomItemComponentProps): ReactNode {
   const stuck = use(StuckRow) === index;
   return (
-    <div ref={ref} style={stuck ? { ...style, position: "sticky", top: 0, zIndex: 1 } : style}>
+    <div ref={ref} style={stuck ? { ...style, position: "sticky", top: 0, zIndex: 2 } : style}>
       {children}
     </div>
   );
@@ -45,11 +58,23 @@ function noteSide({ target, currentTarget }: PointerEvent<HTMLElement>): void {
 }
 
 /** Shows every file's lines as one virtual list, beside a list of the files. */
-export function Files({ pages, split, listed, startAt, onJump }: Props): ReactNode {
+export function Files({ id, refs, pages, split, listed, startAt, describePrompt, onJump }: Props): ReactNode {
   const files = pages.nodes;
   const [parses] = useState<Parses>(() => new Map());
   const [folded, setFolded] = useState(new Set<string>());
-  const { rows, starts } = useMemo(() => layOut(files, folded, split, parses), [files, folded, split, parses]);
+  const { sessionId } = useReview();
+  const [contexts, expand] = useContexts(sessionId, refs.toRef);
+  const layout = useMemo(
+    () => layOut(files, folded, split, parses, contexts),
+    [files, folded, split, parses, contexts],
+  );
+  const { rows, starts, ...boxes } = useCommenting(layout, id, refs);
+  const boxRows = useMemo(() => rows.flatMap(({ kind }, index) => (kind === "box" ? index : [])), [rows]);
+  const blame = useMemo(
+    () => (id === sessionId ? { sessionId, files: new Map() } : undefined),
+    [id, sessionId, refs.toRef],
+  );
+  const controls = { onComment: useViewer().canAct ? boxes.open : undefined, blame, describePrompt };
   const [lines, entries] = [useRef<VirtualizerHandle>(null), useRef<VirtualizerHandle>(null)];
   const [top, setTop] = useState(0);
   const [picked, setPicked] = useState<number>(); // One of the last files cannot come to the top.
@@ -88,7 +113,30 @@ export function Files({ pages, split, listed, startAt, onJump }: Props): ReactNo
 
   function show(row: Row, index: number): ReactElement {
     if (row.kind === "line") {
-      return row.split ? <SplitLine key={row.key} line={row.line} /> : <UnifiedLine key={row.key} line={row.line} />;
+      const Line = row.split ? SplitLine : UnifiedLine;
+      return <Line key={row.key} path={row.path} line={row.line} />;
+    }
+    if (row.kind === "gap")
+      return <GapRow key={row.key} row={row} onExpand={(more) => expand(row.file, row.gap, more)} />;
+    if (row.kind === "comment") {
+      return (
+        <div key={row.key} className={styles.remark}>
+          <CommentCard comment={row.comment} quotes={!row.isAtLine} />
+        </div>
+      );
+    }
+    if (row.kind === "box") {
+      return (
+        <div key={row.key} className={styles.remark}>
+          <CommentBox
+            ref={boxes.focusOf(row.key)}
+            name={row.key}
+            at={row.line === undefined ? undefined : { ...refs, line: row.line }}
+            advice="The diff no longer shows this line. Press another line's number to move your comment there."
+            onClose={boxes.leave}
+          />
+        </div>
+      );
     }
     if (row.kind === "file") {
       const { path } = row.file;
@@ -104,7 +152,7 @@ export function Files({ pages, split, listed, startAt, onJump }: Props): ReactNo
 
   const unpick = (): void => setPicked(undefined);
   return (
-    <div className={styles.files}>
+    <div ref={keepFocus} className={styles.files}>
       {listed && (
         <nav className={styles.list} aria-label="Files">
           <Virtualizer ref={entries} data={files}>
@@ -134,20 +182,25 @@ export function Files({ pages, split, listed, startAt, onJump }: Props): ReactNo
           unpick();
         }}
         onWheel={unpick}
-        onKeyDown={unpick}
+        onKeyDown={(event) => {
+          moveAmongLines(event);
+          unpick();
+        }}
       >
         <StuckRow value={stuck}>
-          <Virtualizer
-            ref={lines}
-            data={rows}
-            item={Item}
-            itemSize={20}
-            bufferSize={400}
-            keepMounted={[stuck]}
-            onScroll={follow}
-          >
-            {show}
-          </Virtualizer>
+          <ControlsContext value={controls}>
+            <Virtualizer
+              ref={lines}
+              data={rows}
+              item={Item}
+              itemSize={20}
+              bufferSize={400}
+              keepMounted={[stuck, ...boxRows]}
+              onScroll={follow}
+            >
+              {show}
+            </Virtualizer>
+          </ControlsContext>
         </StuckRow>
         <More pages={pages} eager />
       </section>

@@ -1,5 +1,6 @@
 import { createElement, Fragment, memo, type ReactNode, useMemo, useState } from "react";
 import { count } from "../ui/format";
+import { BlameLink, CommentButton } from "./LineControls";
 import styles from "./Lines.module.css";
 import type { Line } from "./parse";
 import { useTokens } from "./syntax";
@@ -37,33 +38,53 @@ function Code({ line }: { line: Line }): ReactNode {
   );
 }
 
-export const UnifiedLine = memo(function UnifiedLine({ line }: { line: Line }): ReactNode {
+interface Props {
+  line: Line;
+  /** Its file. Prose has none. */
+  path?: string;
+}
+
+export const UnifiedLine = memo(function UnifiedLine({ line, path = "" }: Props): ReactNode {
   return (
-    <div className={styles.unified}>
+    <div className={styles.unified} data-line>
+      <CommentButton path={path} line={line} />
       <span className={styles.number} data-kind={line.kind} data-number={line.oldNumber} />
       <span className={styles.number} data-kind={line.kind} data-number={line.newNumber} />
       <Code line={line} />
+      <BlameLink path={path} line={line} />
     </div>
   );
 });
 
 /** Shows a line beside the line that it replaces, or that replaces it. */
-export const SplitLine = memo(function SplitLine({ line }: { line: Line }): ReactNode {
+export const SplitLine = memo(function SplitLine({ line, path = "" }: Props): ReactNode {
   const left = line.kind === "added" ? undefined : line;
   const right = line.kind === "deleted" ? line.partner : line;
   return (
-    <div className={styles.split}>
-      <Half side="old" line={left} number={left?.oldNumber} />
-      <Half side="new" line={right} number={right?.newNumber} />
+    <div className={styles.split} data-line>
+      <Half side="old" path={path} line={left} number={left?.oldNumber} />
+      <Half side="new" path={path} line={right} number={right?.newNumber} />
     </div>
   );
 });
 
-function Half({ side, line, number }: { side: "old" | "new"; line?: Line; number?: number }): ReactNode {
+function Half({
+  side,
+  path,
+  line,
+  number,
+}: {
+  side: "old" | "new";
+  path: string;
+  line?: Line;
+  number?: number;
+}): ReactNode {
   return (
     <div className={styles.half} data-side={side}>
+      {line && <CommentButton path={path} line={line} />}
       {line && <span className={styles.number} data-kind={line.kind} data-number={number} />}
       {line && <Code line={line} />}
+      {line && <BlameLink path={path} line={line} />}
     </div>
   );
 }

@@ -12,7 +12,7 @@ export interface Line {
   place?: Place;
 }
 
-export interface Hunk {
+export interface Hunk extends Omit<StructuredPatchHunk, "lines"> {
   header: string;
   lines: Line[];
 }
@@ -36,7 +36,7 @@ export function parse(patch: string, { path = "", truncated = false } = {}): Par
   return {
     hunks: parts
       .flatMap((part) => part.hunks)
-      .map((hunk, index) => ({ header: headers[index] ?? "", lines: pair(linesOf(hunk, path)) })),
+      .map((hunk, index) => ({ ...hunk, header: headers[index] ?? "", lines: pair(linesOf(hunk, path)) })),
     oldMode: parts[0]?.oldMode,
     newMode: parts.at(-1)?.newMode,
   };
@@ -64,7 +64,12 @@ export function visible(text: string): string {
   );
 }
 
-function linesOf(hunk: StructuredPatchHunk, path: string): Line[] {
+/** Makes lines of a part of a file that did not change. */
+export function unchangedLines(texts: string[], oldStart: number, newStart: number, path: string): Line[] {
+  return linesOf({ oldStart, newStart, lines: texts.map((text) => ` ${text}`) }, path);
+}
+
+function linesOf(hunk: Pick<StructuredPatchHunk, "oldStart" | "newStart" | "lines">, path: string): Line[] {
   const lines: Line[] = [];
   const [before, after]: [Passage[], Passage[]] = [[], []];
   let { oldStart, newStart } = hunk;

@@ -23,7 +23,8 @@ export default function InboxPage(): ReactNode {
     on: (change) => changesQuestions(change) || change.type === "TaskUpdated",
   });
   const attention = useAttention();
-  const others = attention.items?.filter(({ kind }) => kind !== "QUESTION");
+  const others = attention.items?.filter(({ kind }) => kind !== "QUESTION" && kind !== "REVIEW");
+  const reviews = attention.items?.filter(({ kind }) => kind === "REVIEW") ?? [];
   const seen = useSeen(list.nodes);
   const box = useRef<HTMLOListElement>(null);
   const items = (): HTMLElement[] => [...(box.current?.querySelectorAll<HTMLElement>(":scope > li") ?? [])];
@@ -56,9 +57,10 @@ export default function InboxPage(): ReactNode {
           ),
         )}
       </ol>
-      {list.data && list.nodes.length === 0 && others?.length === 0 && (
+      {list.data && list.nodes.length === 0 && others?.length === 0 && reviews.length === 0 && (
         <Empty icon={Inbox} title="Nothing waits for you">
-          When an agent has a question or needs permission, or work cannot continue, it shows here.
+          When an agent has a question or needs permission, or work cannot continue or is ready for review, it shows
+          here.
         </Empty>
       )}
       {list.data && <More pages={list} />}
@@ -66,6 +68,11 @@ export default function InboxPage(): ReactNode {
       {list.data && others && others.length > 0 && (
         <Section title={list.nodes.length > 0 ? "Also needs you" : "Needs you"}>
           <AttentionList items={others} />
+        </Section>
+      )}
+      {list.data && reviews.length > 0 && (
+        <Section title="Ready for review" hint="Finished work waits here until it is landed, accepted or discarded.">
+          <AttentionList items={reviews} folds={false} />
         </Section>
       )}
     </Page>

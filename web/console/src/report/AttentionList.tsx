@@ -5,6 +5,7 @@ import { useViewer } from "../account/viewer";
 import { changesQuestions } from "../api/feed";
 import { type AttentionKind, ReportQuestionDocument } from "../api/generated";
 import { useUncached } from "../api/pages";
+import { RowActions } from "../landing/RowActions";
 import { RetryOrSkip } from "../sessions/RetryOrSkip";
 import { adviceOnChecks } from "../sessions/words";
 import { Question, questionKinds } from "../task/question/Question";
@@ -26,10 +27,12 @@ interface Props {
   items: Item[];
   /** Whether each row keeps to two lines, however long its message is. */
   isCompact?: boolean;
+  /** Whether a long list folds to fit one screen. */
+  folds?: boolean;
 }
 
 /** Lists what needs a person, with the buttons that deal with it. */
-export function AttentionList({ items, isCompact = false }: Props): ReactNode {
+export function AttentionList({ items, isCompact = false, folds = true }: Props): ReactNode {
   const [answering, setAnswering] = useState<Item>();
   const rowsOf = (some: Item[]): ReactNode =>
     some.map((item) => <Row key={keyOf(item)} item={item} onAnswer={() => setAnswering(item)} />);
@@ -41,7 +44,7 @@ export function AttentionList({ items, isCompact = false }: Props): ReactNode {
       {items.length > 0 && (
         <ul className={styles.list}>
           {groupsOf(items).map(({ kind, items, isFolded }) =>
-            isFolded ? (
+            isFolded && folds ? (
               <Group key={kind} kind={kind} items={items}>
                 {rowsOf(items)}
               </Group>
@@ -79,12 +82,19 @@ function Group({ kind, items, children }: { kind: AttentionKind; items: Item[]; 
   );
 }
 
+const labels: Partial<Record<AttentionKind, string>> = {
+  CHECKS_FAILED: "Held",
+  QUEUE_HELD: "Held",
+  NOT_LANDED: "Not landed",
+  REVIEW: "To review",
+};
+
 function Row({ item, onAnswer }: { item: Item; onAnswer: () => void }): ReactNode {
   const { kind, intervention, session, execution, until } = item;
   const { tone, icon: Icon } = kinds[kind];
   const { canAct } = useViewer();
   const isHeld = kind === "CHECKS_FAILED" || kind === "QUEUE_HELD";
-  const label = intervention ? questionKinds[intervention.kind].label : isHeld && "Held";
+  const label = intervention ? questionKinds[intervention.kind].label : labels[kind];
   const message =
     straighten(item.message) + (until ? ` (${intervention ? "Deadline" : "Resets"}: ${moment(until)})` : "");
   return (
@@ -110,6 +120,11 @@ function Row({ item, onAnswer }: { item: Item; onAnswer: () => void }): ReactNod
           <RetryOrSkip session={session} executionId={execution?.id} />
         </WhenSteady>
       )}
+      {canAct && session && (kind === "REVIEW" || kind === "NOT_LANDED") && (
+        <WhenSteady>
+          <RowActions session={session} hasFailed={kind === "NOT_LANDED"} />
+        </WhenSteady>
+      )}
     </li>
   );
 }
@@ -124,7 +139,8 @@ function WhenSteady({ children }: { children: ReactNode }): ReactNode {
       className={styles.buttons}
       data-steady={steady}
       onClickCapture={(event) => {
-        if (check()) return;
+        // A menu is not inside the row, and is for the row that opened it, wherever that is now.
+        if (!event.currentTarget.contains(event.target as Node) || check()) return;
         event.stopPropagation();
         toast("This row had just moved, so nothing was sent. Check it, and choose again.");
       }}

@@ -6,6 +6,8 @@ import { type ReportPromptFragment, ReportPromptsDocument } from "../api/generat
 import { usePages } from "../api/pages";
 import { isFromChecks, lookOf } from "../checks/result";
 import { DiffLink, Verdict } from "../checks/Verdict";
+import { WorkBadge } from "../landing/WorkBadge";
+import { hasLanding, landingUrl } from "../landing/words";
 import { firstLine, headline, promptUrl } from "../sessions/words";
 import { Folded } from "../task/Folded";
 import { LookBadge } from "../ui/Badge";
@@ -50,6 +52,7 @@ export function Prompts({ since }: { since: string }): ReactNode {
 function Task({ prompts }: { prompts: Prompt[] }): ReactNode {
   if (!prompts[0]) return null;
   const { task, bot } = prompts[0].execution;
+  const session = prompts.at(-1)?.session;
   return (
     <article className={styles.task} aria-label={task.title}>
       <header>
@@ -57,6 +60,11 @@ function Task({ prompts }: { prompts: Prompt[] }): ReactNode {
           <Link to={`/tasks/${task.id}`}>{task.title}</Link>
         </h3>
         <span className="muted truncate">{bot.name}</span>
+        {session && hasLanding(session) && (
+          <Link to={landingUrl(session.id)} className={styles.work}>
+            <WorkBadge session={session} />
+          </Link>
+        )}
       </header>
       <ol>
         {prompts.map((prompt, index) => (

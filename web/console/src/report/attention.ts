@@ -3,7 +3,9 @@ import {
   CirclePause,
   CircleX,
   Coins,
+  Eye,
   FlaskConical,
+  GitPullRequestClosed,
   Hand,
   Hourglass,
   type LucideIcon,
@@ -14,6 +16,7 @@ import {
 import { useEvery } from "../api/every";
 import { type AttentionItemFragment, type AttentionKind, ReportAttentionDocument } from "../api/generated";
 import { useUncached } from "../api/pages";
+import { landingUrl } from "../landing/words";
 import { executionUrl, promptUrl, titleOf } from "../sessions/words";
 import type { Tone } from "../ui/Badge";
 import { count } from "../ui/format";
@@ -26,6 +29,7 @@ export const kinds: Record<AttentionKind, { many: string; tone: Tone; icon: Luci
   QUESTION: { many: "questions wait for an answer", tone: "amber", icon: Hand },
   CHECKS_FAILED: { many: "queues are held by their checks", tone: "red", icon: CircleX },
   QUEUE_HELD: { many: "queues are held", tone: "red", icon: CirclePause },
+  NOT_LANDED: { many: "landings failed", tone: "red", icon: GitPullRequestClosed },
   NOBODY_THERE: { many: "bots or runners are missing", tone: "red", icon: Unplug },
   QUOTA: { many: "bots are out of quota", tone: "amber", icon: Hourglass },
   DAILY_CAP: { many: "bots have reached a daily cap", tone: "amber", icon: Coins },
@@ -33,6 +37,7 @@ export const kinds: Record<AttentionKind, { many: string; tone: Tone; icon: Luci
   TESTS_CHANGED: { many: "fixes edited tests", tone: "amber", icon: FlaskConical },
   UNDONE: { many: "prompts were undone", tone: "gray", icon: Undo2 },
   RUN_SKIPPED: { many: "scheduled runs were skipped", tone: "gray", icon: CalendarOff },
+  REVIEW: { many: "sessions are ready for review", tone: "green", icon: Eye },
 };
 
 export interface Attention {
@@ -67,6 +72,8 @@ export function urlOf({ kind, task, session, execution, bot }: Item): string {
   if (kind === "NOBODY_THERE" && bot) return `/bots/${bot.id}/runners`;
   if (kind === "QUOTA" && bot) return `/bots/${bot.id}`;
   if (kind === "TESTS_CHANGED" && session && subtask) return promptUrl(session.id, subtask.index);
+  if (kind === "NOT_LANDED" && session) return landingUrl(session.id);
+  if (kind === "REVIEW" && session) return `/sessions/${session.id}?show=diff`;
   if (session && (kind === "QUEUE_HELD" || !task)) return `/sessions/${session.id}?show=queue`;
   return task && execution && kind !== "QUESTION" ? executionUrl({ id: execution.id, task }) : `/tasks/${task?.id}`;
 }
@@ -74,13 +81,18 @@ export function urlOf({ kind, task, session, execution, bot }: Item): string {
 /** This many rows fit a phone's first screen. There are fewer kinds than this, so folding always gets there. */
 const mostRows = 12;
 
-/** Groups items by kind, and folds the largest groups into one row each until the list fits one screen. */
+/**
+ * Groups items by kind, and folds groups into one row each until the list fits one screen. Work to review folds first,
+ * since nothing is wrong with it, and then the largest groups.
+ */
 export function groupsOf(items: Item[]): { kind: AttentionKind; items: Item[]; isFolded: boolean }[] {
   const groups = [...Map.groupBy(items, ({ kind }) => kind)].map(([kind, items]) => ({ kind, items, isFolded: false }));
   let rows = items.length;
-  for (const group of groups.toSorted((a, b) => b.items.length - a.items.length)) {
+  const weightOf = (group: (typeof groups)[number]): number =>
+    group.kind === "REVIEW" ? items.length : group.items.length;
+  for (const group of groups.toSorted((a, b) => weightOf(b) - weightOf(a))) {
     if (rows <= mostRows) break;
-    group.isFolded = true;
+    group.isFolded = group.items.length > 1;
     rows -= group.items.length - 1;
   }
   return groups;

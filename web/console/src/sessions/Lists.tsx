@@ -5,15 +5,17 @@ import type { Change } from "../api/feed";
 import { type SessionsEntryFragment, SessionsListDocument, SessionsTouchingDocument } from "../api/generated";
 import { usePages } from "../api/pages";
 import { lookOf } from "../checks/result";
+import { WorkBadge } from "../landing/WorkBadge";
 import { Badge, LookIcon } from "../ui/Badge";
 import { number } from "../ui/format";
 import { More } from "../ui/More";
 import { Empty, Pending } from "../ui/States";
 import { Time } from "../ui/Time";
 import styles from "./SessionsPage.module.css";
-import { headline, holds, sources, titleOf } from "./words";
+import { headline, holds, isUnfinished, sources, titleOf } from "./words";
 
-const ofLists = ({ type }: Change): boolean => /^(Session|Pretask|ExecutionCreated|TaskStatus|TaskDeleted)/.test(type);
+const ofLists = ({ type }: Change): boolean =>
+  /^(Session|Pretask|ExecutionCreated|TaskStatus|TaskDeleted|Review|Branch|PullRequest)/.test(type);
 const ofDiffs = ({ type }: Change): boolean => /^(Subtask|Checkpoint|SessionDeleted|TaskDeleted)/.test(type);
 
 export function SessionList({ search }: { search: string }): ReactNode {
@@ -58,6 +60,7 @@ function Entry({ session }: { session: SessionsEntryFragment }): ReactNode {
             </Badge>
           )}
           {waiting > 0 && <Badge>{number(waiting)} waiting</Badge>}
+          {!isUnfinished(currentExecution) && <WorkBadge session={session} />}
         </span>
         <span className={styles.about}>
           <span className="truncate" title="Bot">

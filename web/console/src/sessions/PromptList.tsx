@@ -6,6 +6,8 @@ import type { DiffStatFragment, SessionFactsFragment } from "../api/generated";
 import { lookOf, nameOfFollowUp, testsChangedBy } from "../checks/result";
 import { TestsChanged } from "../checks/TestsChanged";
 import { Counts } from "../diff/File";
+import { WorkBadge } from "../landing/WorkBadge";
+import { hasLanding } from "../landing/words";
 import { SandboxBadge } from "../sandbox/Sandbox";
 import { useAddress } from "../ui/address";
 import { Badge, LookBadge, Notice } from "../ui/Badge";
@@ -15,7 +17,7 @@ import { count } from "../ui/format";
 import { Time } from "../ui/Time";
 import styles from "./PromptList.module.css";
 import type { Prompt, Step } from "./prompts";
-import { selecting } from "./selecting";
+import { selecting, selectingLanding } from "./selecting";
 import { ConfirmUndo, UndoOutcome } from "./Undo";
 import { executionUrl, headline, isUnfinished } from "./words";
 
@@ -32,7 +34,8 @@ export function PromptList({ session, prompts, steps }: Props): ReactNode {
   const [undoing, setUndoing] = useState<Prompt>();
   const { currentExecution: run, importWarnings } = session;
   const mayUndo = useViewer().canAct && session.runner !== null && !session.isInTerminal && !isUnfinished(run);
-  const chosen = params.get("prompt");
+  const showsLanding = params.get("show") === "landing";
+  const chosen = showsLanding ? undefined : params.get("prompt");
   return (
     <section ref={keepFocus} className={styles.prompts} aria-label="Prompts">
       <div className={styles.scroll}>
@@ -55,6 +58,19 @@ export function PromptList({ session, prompts, steps }: Props): ReactNode {
           <Badge tone="purple">Full diff</Badge>
           <Stat diff={session.diff} />
         </Link>
+        {hasLanding(session) && (
+          <Link
+            to={to(selectingLanding)}
+            className={styles.full}
+            data-tone="gray"
+            aria-current={showsLanding || undefined}
+          >
+            <Badge>Landing</Badge>
+            <span className={styles.stat}>
+              <WorkBadge session={session} />
+            </span>
+          </Link>
+        )}
         {prompts.length === 0 && <p className={`${styles.none} muted`}>No prompt has run yet.</p>}
         <ol>
           {prompts.map((prompt) => {

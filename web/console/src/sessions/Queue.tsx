@@ -10,6 +10,7 @@ import {
   SessionRunNextDocument,
 } from "../api/generated";
 import { describeChecking } from "../checks/result";
+import { nameOfLanding } from "../landing/words";
 import { Badge, LookIcon, Notice, statuses } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Switch } from "../ui/Field";
@@ -63,7 +64,9 @@ function Running({ session, latest }: Props): ReactNode {
   const run = session.currentExecution;
   const pretask = session.pretasks.find(({ status }) => status === "RUNNING");
   if (run && isUnfinished(run) && (!run.reverts || run.continues)) {
-    const text = pretask?.content ?? (latest?.execution?.id === run.id ? latest.prompt : "A new prompt");
+    const text = run.landing
+      ? nameOfLanding(run.landing)
+      : (pretask?.content ?? (latest?.execution?.id === run.id ? latest.prompt : "A new prompt"));
     const step = run.status === "IN_PROGRESS" ? (describeChecking(run) ?? run.currentStep?.title) : undefined;
     return (
       <Link to={executionUrl(run)} className={styles.running}>

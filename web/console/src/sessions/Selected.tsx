@@ -1,8 +1,12 @@
-import { FileQuestion, SearchX } from "lucide-react";
+import { FileQuestion, GitMerge, SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { DiffStatFragment, SessionFactsFragment } from "../api/generated";
 import { hasVerdict, Verdict } from "../checks/Verdict";
 import { DiffView } from "../diff/DiffView";
+import type { Controls } from "../diff/LineControls";
+import { LandingPanel } from "../landing/LandingPanel";
+import { WorkBadge } from "../landing/WorkBadge";
+import { ReviewBar } from "../review/ReviewBar";
 import { BlockedHosts } from "../sandbox/BlockedHosts";
 import { SandboxSummary } from "../sandbox/Sandbox";
 import { useAddress } from "../ui/address";
@@ -16,21 +20,33 @@ import { Time } from "../ui/Time";
 import { Messages } from "./Messages";
 import type { Prompt, useSteps } from "./prompts";
 import styles from "./Selected.module.css";
-import { selecting } from "./selecting";
+import { selecting, selectingLanding } from "./selecting";
 import { UndoOutcome } from "./Undo";
 import { firstLine, headline, isUnfinished } from "./words";
 
 interface Props {
   session: SessionFactsFragment;
+  prompts: Prompt[];
   prompt: Prompt | undefined;
   steps: ReturnType<typeof useSteps>;
 }
 
-/** Shows what the URL selects: the full diff, a prompt's diff or messages, or a step's diff. */
-export function Selected({ session, prompt, steps }: Props): ReactNode {
+/** Shows what the URL selects: the full diff, a prompt's diff or messages, a step's diff, or the landing. */
+export function Selected({ session, prompts, prompt, steps }: Props): ReactNode {
   const { params, to } = useAddress();
   const step = steps.steps?.find(({ number }) => String(number) === params.get("step"));
+  if (params.get("show") === "landing") {
+    return (
+      <Pane tone="gray" name="Landing" about={<WorkBadge session={session} />}>
+        <LandingPanel sessionId={session.id} taskId={session.task?.id} />
+      </Pane>
+    );
+  }
   if (!params.has("prompt")) {
+    const describePrompt: Controls["describePrompt"] = (number, file) => ({
+      to: to({ ...selecting(number), file }),
+      headline: headline(prompts[number - 1]?.prompt ?? "…"),
+    });
     return (
       <Pane
         tone="purple"
@@ -38,7 +54,7 @@ export function Selected({ session, prompt, steps }: Props): ReactNode {
         about="From the first snapshot to the latest, with what people changed between prompts"
       >
         {session.diff ? (
-          <Diff id={session.id} stat={session.diff} />
+          <Diff session={session} id={session.id} stat={session.diff} describePrompt={describePrompt} />
         ) : (
           <Empty icon={FileQuestion} title="This session has no diff">
             No snapshot of its files has been reported. Choose a prompt to read its messages.
@@ -63,7 +79,7 @@ export function Selected({ session, prompt, steps }: Props): ReactNode {
           </>
         }
       >
-        <Diff id={step.id} stat={step.diff} />
+        <Diff session={session} id={step.id} stat={step.diff} />
       </Pane>
     );
   }
@@ -104,17 +120,33 @@ function Pane({
   );
 }
 
-function Diff({ id, stat }: { id: string; stat: DiffStatFragment }): ReactNode {
-  const { params, replace } = useAddress();
+interface DiffProps extends Pick<Controls, "describePrompt"> {
+  session: SessionFactsFragment;
+  id: string;
+  stat: DiffStatFragment;
+}
+
+function Diff({ session, id, stat, describePrompt }: DiffProps): ReactNode {
+  const { params, to, replace } = useAddress();
   return (
-    <DiffView
-      key={id}
-      id={id}
-      stat={stat}
-      excludes={params.getAll("exclude")}
-      onExcludes={(exclude) => replace({ exclude })}
-      startAt={params.get("file")?.replace(/^\.?\/|\/+$/g, "")}
-    />
+    <>
+      <DiffView
+        key={id}
+        id={id}
+        stat={stat}
+        excludes={params.getAll("exclude")}
+        onExcludes={(exclude) => replace({ exclude })}
+        startAt={params.get("file")?.replace(/^\.?\/|\/+$/g, "")}
+        describePrompt={describePrompt}
+      />
+      <ReviewBar refs={stat}>
+        {session.review === "OPEN" && (
+          <ButtonLink small icon={GitMerge} to={to(selectingLanding)}>
+            Land…
+          </ButtonLink>
+        )}
+      </ReviewBar>
+    </>
   );
 }
 
@@ -183,7 +215,7 @@ function PromptPane({ session, prompt }: { session: SessionFactsFragment; prompt
           <UndoOutcome run={execution} />
         </div>
       ) : diff ? (
-        <Diff id={prompt.id} stat={diff} />
+        <Diff session={session} id={prompt.id} stat={diff} />
       ) : (
         <Empty
           icon={FileQuestion}

@@ -6,6 +6,8 @@ import type { Change } from "../api/feed";
 import { SessionDetailsDocument, SessionSubtasksDocument } from "../api/generated";
 import { useLive } from "../api/live";
 import { usePages } from "../api/pages";
+import { hasLanding } from "../landing/words";
+import { ReviewContext, useSessionReview } from "../review/review";
 import { useSandboxLevelPolling } from "../sandbox/level";
 import { useAddress } from "../ui/address";
 import { Notice } from "../ui/Badge";
@@ -24,7 +26,7 @@ import styles from "./SessionPage.module.css";
 import { holds, titleOf } from "./words";
 
 const parent = { to: "/sessions", label: "Sessions" };
-const views = { prompts: "Prompts", queue: "Queue", diff: "Diff" };
+const views = { prompts: "Prompts", queue: "Queue", diff: "Diff", landing: "Landing" };
 
 export default function SessionPage({ sessionId: id }: { sessionId: string }): ReactNode {
   const ofSession = (change: Change): boolean => change.sessionId === id;
@@ -47,6 +49,7 @@ export default function SessionPage({ sessionId: id }: { sessionId: string }): R
   const { params, to } = useAddress();
   const prompt = prompts.find(({ number }) => String(number) === params.get("prompt"));
   const steps = useSteps(prompt, ofHistory);
+  const review = useSessionReview(id);
   const narrow = useMedia("(width < 1100px)");
 
   if (!session || !subtasks.data) {
@@ -71,13 +74,17 @@ export default function SessionPage({ sessionId: id }: { sessionId: string }): R
   const hasQueue = Boolean(session.bot) || session.isInTerminal || session.pretasks.length > 0;
   const asked = params.get("show") ?? (params.has("prompt") ? "diff" : "prompts");
   const view =
-    asked === "queue" && hasQueue ? "queue" : ["diff", "changes", "messages"].includes(asked) ? "diff" : "prompts";
+    asked === "landing" || (asked === "queue" && hasQueue)
+      ? asked
+      : ["diff", "changes", "messages"].includes(asked)
+        ? "diff"
+        : "prompts";
   const shows = (part: keyof typeof views): boolean => !narrow || view === part;
   const onlyMessages = !session.diff && !session.isInTerminal && prompts.length > 0 && !session.currentExecution;
   const opensOnPrompt = onlyMessages && !narrow && !params.has("prompt") && !params.has("show");
   const counts: Record<string, number> = { prompts: prompts.length, queue: session.pretasks.length };
   const tabs = Object.entries(views)
-    .filter(([show]) => show !== "queue" || hasQueue)
+    .filter(([show]) => (show !== "queue" || hasQueue) && (show !== "landing" || hasLanding(session) || view === show))
     .map(([show, label]) => ({ to: to({ show }), label, current: show === view, count: counts[show] }));
 
   return (
@@ -113,7 +120,11 @@ export default function SessionPage({ sessionId: id }: { sessionId: string }): R
           {shows("queue") && hasQueue && <Queue session={session} latest={prompts.at(-1)} />}
         </div>
       )}
-      {shows("diff") && <Selected session={session} prompt={prompt} steps={steps} />}
+      {(shows("diff") || shows("landing")) && (
+        <ReviewContext value={review}>
+          <Selected session={session} prompts={prompts} prompt={prompt} steps={steps} />
+        </ReviewContext>
+      )}
     </Page>
   );
 }

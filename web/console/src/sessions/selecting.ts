@@ -4,3 +4,5 @@ import type { Params } from "../ui/address";
 export function selecting(prompt: number | null = null, step: number | null = null): Params {
   return { prompt, step, file: null, show: prompt === null ? "diff" : null };
 }
+
+export const selectingLanding: Params = { ...selecting(), show: "landing" };

@@ -36,6 +36,11 @@ const events: Record<Change["type"], [group: string, label: string]> = {
   SubtaskStarted: ["Sessions", "Subtask started"],
   SubtaskUpdated: ["Sessions", "Subtask changed"],
   CheckpointAdded: ["Sessions", "Checkpoint added"],
+  CommentsChanged: ["Review", "Comments changed"],
+  FileRequested: ["Review", "File asked for"],
+  BranchUpdated: ["Review", "Branch changed"],
+  PullRequestUpdated: ["Review", "Pull request changed"],
+  ReviewClosed: ["Review", "Work landed, accepted or discarded"],
 };
 
 /** A webhook may also name an interface, which stands for all of its types. */

@@ -22,7 +22,9 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   const inbox = useLive(WaitingDocument, {}, { on: changesAttention, every: readReportEvery }).data;
   // The report lists only the first questions, so they are counted separately.
   const others = inbox?.report.attention.filter(({ kind }) => kind !== "QUESTION") ?? [];
-  const waiting = (inbox?.interventions.totalCount ?? 0) + others.length;
+  // Work to review is no fault, so it must not hide that something else has come up.
+  const reviews = others.filter(({ kind }) => kind === "REVIEW").length;
+  const waiting = (inbox?.interventions.totalCount ?? 0) + others.length - reviews;
   useWaitingInTitle(waiting);
   useHotkeys({
     ...Object.fromEntries(places.map((place) => [`g ${place.key}`, () => go(place.to)])),
@@ -45,6 +47,13 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
             <Icon />
             {label}
             {to === "/inbox" && waiting > 0 && <span className={styles.count}> {waiting}</span>}
+            {to === "/inbox" && waiting === 0 && reviews > 0 && (
+              <span className={styles.count} data-quiet>
+                {" "}
+                {reviews}
+                <span className="unseen"> to review</span>
+              </span>
+            )}
           </Link>
         ))}
         <div className={styles.foot}>

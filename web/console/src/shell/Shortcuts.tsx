@@ -7,6 +7,8 @@ const shortcuts = [
   ["New task", "c"],
   ["Search", "/"],
   ["Next and previous task or session", "j k"],
+  ["In a diff: go to its lines, and comment on one", "Enter"],
+  ["In a diff: other lines, and their prompts", "↑ ↓ ← →"],
   ["Close the panel", "Esc"],
   ["Send or save", "Ctrl Enter"],
   ...places.map((place) => [`Go to ${place.label}`, `g ${place.key}`]),

@@ -1,9 +1,10 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { PanelExecutionsDocument, type Trigger } from "../api/generated";
+import { PanelExecutionsDocument, type RunResultFragment, type Trigger } from "../api/generated";
 import { usePages } from "../api/pages";
 import { lookOf, nameOfFollowUp } from "../checks/result";
 import { TestsChanged } from "../checks/TestsChanged";
+import { isLandingFix, nameOfLanding } from "../landing/words";
 import { SandboxBadge } from "../sandbox/Sandbox";
 import { RunIcon } from "../tasks/Wait";
 import { duration, tokens } from "../ui/format";
@@ -21,12 +22,16 @@ const triggers: Record<Trigger, string> = {
   PROMPT: "Follow-up prompt",
   PRETASK: "Queued prompt",
   REVERT: "Undo",
-  FIX: "Fix for failed checks",
+  FIX: "Fix",
   CHECK: "Checks run again",
+  LAND: "Landing",
 };
 
 /** An execution that has its own prompt is labelled with the prompt's first line. */
-function nameOf(trigger: Trigger, prompt = ""): string {
+function nameOf(run: RunResultFragment, prompt = ""): string {
+  const { trigger, landing } = run;
+  if (landing) return `${run.continues ? "Landing again" : "Landing"}: ${nameOfLanding(landing)}`;
+  if (trigger === "FIX") return isLandingFix(run) ? nameOfFollowUp(run) : `${nameOfFollowUp(run)} for failed checks`;
   const line = prompt.trimStart().slice(0, 200).split("\n", 1)[0]?.toWellFormed();
   return ((trigger === "PRETASK" || trigger === "PROMPT") && line) || triggers[trigger];
 }
@@ -50,9 +55,7 @@ export function Executions({ taskId, shownId }: { taskId: string; shownId?: stri
               <RunIcon look={lookOf(run)} waits={run.waitingFor !== null} />
               <span className="muted">#{run.version}</span>
               <span className={`truncate ${styles.trigger}`} title={triggers[run.trigger]}>
-                {run.trigger === "FIX"
-                  ? `${nameOfFollowUp(run)} for failed checks`
-                  : nameOf(run.trigger, run.pretask?.content ?? run.subtasks.nodes[0]?.prompt)}
+                {nameOf(run, run.pretask?.content ?? run.subtasks.nodes[0]?.prompt)}
               </span>
               <TestsChanged paths={run.changedTests} />
               <SandboxBadge level={run.sandbox} />

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { PanelExecutionFragment } from "../api/generated";
 import { lookOf } from "../checks/result";
+import { describeLand } from "../landing/words";
 import { SandboxSummary } from "../sandbox/Sandbox";
 import { LookBadge, statuses } from "../ui/Badge";
 import { dollars, short, tokens } from "../ui/format";
@@ -46,6 +47,9 @@ export function Facts({ task, execution }: Shown): ReactNode {
     Bot: <Link to={`/bots/${bot.id}`}>{bot.name}</Link>,
     Project: task.project,
     Branch: execution?.session.branch,
+    Base: task.base?.startsWith("task_") ? <Link to={`/tasks/${task.base}`}>Another task's branch</Link> : task.base,
+    Land: describeLand(task),
+    "Max rounds": (task.land === "PR" || execution?.session.pullRequest) && `${task.maxRounds}`,
     Sandbox: execution?.sandbox && <SandboxSummary level={execution.sandbox} />,
     Started: execution?.startedAt && <Time at={execution.startedAt} />,
     Ended: execution?.completedAt && <Time at={execution.completedAt} />,

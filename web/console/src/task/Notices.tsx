@@ -5,6 +5,7 @@ import { useEvery } from "../api/every";
 import { type PanelExecutionFragment, PanelResumeDocument, type PanelTaskFieldsFragment } from "../api/generated";
 import { isFromChecks, testsChangedBy } from "../checks/result";
 import { TestsChanged } from "../checks/TestsChanged";
+import { isLandingFix, landingUrl } from "../landing/words";
 import { adviceOnChecks, isRepositoryState, promptUrl } from "../sessions/words";
 import { Wait } from "../tasks/Wait";
 import { Notice } from "../ui/Badge";
@@ -37,6 +38,7 @@ export function Notices({ task, execution, refetch }: Props & { refetch: () => P
       </Waiting>
     );
   }
+  if (execution.landing && !execution.retry) return <NotLanded task={task} execution={execution} />;
   if (isFromChecks(execution.error) && !execution.reverts) return <HeldByChecks task={task} execution={execution} />;
   return <Failed execution={execution} />;
 }
@@ -54,12 +56,31 @@ function HeldByChecks({ task, execution: { id, session, error } }: Props): React
   );
 }
 
+function NotLanded({ task, execution: { id, session, error } }: Props): ReactNode {
+  if (!error) return null;
+  const waits = task.currentExecution?.id === id && session.review === "OPEN";
+  const action = waits && (
+    <ButtonLink small to={landingUrl(session.id)}>
+      See the landing
+    </ButtonLink>
+  );
+  return (
+    <section aria-label="Error">
+      <Notice tone="red" icon={TriangleAlert} action={action}>
+        <p className={styles.error}>{error.message}</p>
+        {waits && <p className="muted">No work is lost. Land it again, send a prompt, or accept or discard it.</p>}
+      </Notice>
+    </section>
+  );
+}
+
 /** Labels a fix or a recheck, and leads to its diff and to the prompt that it is for. */
 export function Continues({ execution }: Pick<Props, "execution">): ReactNode {
   const { continues, reverts, fixAttempt, changedTests, session, subtasks } = execution;
   const { linkTo } = usePlace();
   if (!continues || reverts) return null;
   const subtask = subtasks.nodes[0];
+  const isForLanding = execution.landing !== null || isLandingFix(execution);
   const action = (
     <div className={styles.links}>
       {subtask && fixAttempt > 0 && (
@@ -68,13 +89,14 @@ export function Continues({ execution }: Pick<Props, "execution">): ReactNode {
         </ButtonLink>
       )}
       <ButtonLink small to={linkTo({ executionId: continues.id })}>
-        See the prompt
+        {isForLanding ? "See the first try" : "See the prompt"}
       </ButtonLink>
     </div>
   );
   return (
     <Notice icon={Wrench} action={action}>
-      {fixAttempt > 0 ? `This is fix ${fixAttempt} for` : "This is another try of"} a prompt whose checks did not pass.{" "}
+      {fixAttempt > 0 ? `This is fix ${fixAttempt} for` : "This is another try of"}{" "}
+      {isForLanding ? "a landing that had conflicts or failed its checks." : "a prompt whose checks did not pass."}{" "}
       {execution.isChecksOnly && "Only the checks run, without the agent. "}
       {changedTests.length === 0 && <TestsChanged paths={testsChangedBy(execution)} />}
     </Notice>

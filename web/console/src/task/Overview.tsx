@@ -1,8 +1,10 @@
-import { ChevronRight, GitCompareArrows, History } from "lucide-react";
+import { ChevronRight, GitCompareArrows, GitMerge, History } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { PanelExecutionFragment } from "../api/generated";
 import { hasVerdict, Verdict } from "../checks/Verdict";
+import { WorkBadge } from "../landing/WorkBadge";
+import { hasLanding, landingUrl } from "../landing/words";
 import { BlockedHosts } from "../sandbox/BlockedHosts";
 import { useSandboxLevelPolling } from "../sandbox/level";
 import { Badge } from "../ui/Badge";
@@ -33,13 +35,18 @@ export function Overview(shown: Shown): ReactNode {
       {execution && <Continues execution={execution} />}
       {execution && <Retried execution={execution} />}
       {execution && hasVerdict(execution) && (
-        <Section title="Checks">
+        <Section title={execution.landing && execution.followUps.length > 0 ? "Checks and fixes" : "Checks"}>
           <Verdict run={execution} />
         </Section>
       )}
       {task.description && <p className={styles.description}>{task.description}</p>}
       <Facts {...shown} />
-      {execution && <SessionLink session={execution.session} />}
+      {execution && (
+        <div className={styles.ways}>
+          <SessionLink session={execution.session} />
+          {hasLanding(execution.session) && <LandingLink session={execution.session} />}
+        </div>
+      )}
       {execution && execution.blockedHosts.length > 0 && (
         <Section title="Blocked hosts">
           <BlockedHosts hosts={execution.blockedHosts} project={execution.session.project} />
@@ -52,7 +59,7 @@ export function Overview(shown: Shown): ReactNode {
       )}
       {execution && <Timeline execution={execution} />}
       {execution && <Deliverables executionId={execution.id} />}
-      <Section title={execution ? "Prompt" : "Instructions"} actions={history}>
+      <Section title={execution ? (execution.landing ? "Request" : "Prompt") : "Instructions"} actions={history}>
         <div className={styles.quote}>
           {execution ? <Prompt executionId={execution.id} /> : <Instructions documentId={task.document.id} />}
         </div>
@@ -74,6 +81,19 @@ function SessionLink({ session }: { session: PanelExecutionFragment["session"] }
           {count(waiting, "prompt")} {session.holdReason ? "held" : "waiting"}
         </Badge>
       )}
+      <ChevronRight />
+    </Link>
+  );
+}
+
+function LandingLink({ session }: { session: PanelExecutionFragment["session"] }): ReactNode {
+  return (
+    <Link to={landingUrl(session.id)} className={styles.session}>
+      <GitMerge />
+      <span className="truncate">
+        <strong>Landing</strong> <span className="muted">Merge, push or pull request</span>
+      </span>
+      <WorkBadge session={session} />
       <ChevronRight />
     </Link>
   );

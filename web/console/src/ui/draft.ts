@@ -56,17 +56,59 @@ export function useDraft<Value>(name: string, initial: Value): Draft<Value> {
     set(value) {
       const stored = { value, key: newKey() };
       setState({ ...state, stored });
-      try {
-        localStorage.setItem(place, JSON.stringify(stored));
-      } catch {
-        // If storage is full, the value lasts only until the page is closed.
-      }
+      write(place, stored);
     },
     clear() {
       if (read(place)?.key === key) localStorage.removeItem(place);
       for (const forget of boxes) forget(key);
     },
   };
+}
+
+export interface Drafts<Value> {
+  /** Each draft by its name, with an idempotency key as in Draft. */
+  all: Record<string, Stored<Value>>;
+  /** Without a key, the draft gets a new one. */
+  set: (name: string, value: Value, key?: string) => void;
+  /** Clears a draft, unless it has been edited since it had this key. */
+  clear: (name: string, key: string) => void;
+}
+
+/** Keeps any number of drafts of one kind. Each is stored apart, so that two tabs do not overwrite each other's. */
+export function useDrafts<Value>(kind: string): Drafts<Value> {
+  const place = `${prefix}${useViewer().actor.id} ${kind} `;
+  const [state, setState] = useState(() => openAll<Value>(place));
+  if (state.place !== place) setState(openAll(place));
+  return {
+    all: state.all,
+    set(name, value, key = newKey()) {
+      setState((now) => ({ ...now, all: { ...now.all, [name]: { value, key } } }));
+      write(place + name, { value, key });
+    },
+    clear(name, key) {
+      if (read(place + name)?.key === key) localStorage.removeItem(place + name);
+      setState((now) => {
+        const { [name]: cleared, ...all } = now.all;
+        return cleared?.key === key ? { ...now, all } : now;
+      });
+    },
+  };
+}
+
+function openAll<Value>(place: string): { place: string; all: Drafts<Value>["all"] } {
+  const entries = Object.keys(localStorage).flatMap((name) => {
+    const stored = name.startsWith(place) && read<Value>(name);
+    return stored ? [[name.slice(place.length), stored] as const] : [];
+  });
+  return { place, all: Object.fromEntries(entries) };
+}
+
+function write(place: string, stored: Stored<unknown>): void {
+  try {
+    localStorage.setItem(place, JSON.stringify(stored));
+  } catch {
+    // If storage is full, the value lasts only until the page is closed.
+  }
 }
 
 function open<Value>(place: string): State<Value> {

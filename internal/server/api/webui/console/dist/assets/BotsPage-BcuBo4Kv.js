@@ -1,1 +1,0 @@
-import{Jr as e,it as t}from"./index-DV_2vTVa.js";import{t as n}from"./BotList-CCy_4OJj.js";var r=e();function i(){return(0,r.jsx)(t,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};

@@ -1,0 +1,49 @@
+import { ArrowDownFromLine, ArrowUpFromLine, UnfoldVertical } from "lucide-react";
+import type { ReactNode } from "react";
+import { messageOf } from "../api/errors";
+import { Button } from "../ui/Button";
+import { count } from "../ui/format";
+import type { Shown } from "./context";
+import styles from "./Lines.module.css";
+import type { Row } from "./rows";
+
+const step = 20;
+
+/** Stands for unchanged lines that are not shown, with the buttons that show them. */
+export function GapRow({
+  row,
+  onExpand,
+}: {
+  row: Extract<Row, { kind: "gap" }>;
+  onExpand: (more: Shown) => void;
+}): ReactNode {
+  const { gap, hidden, text, asked } = row;
+  const isLong = hidden === undefined || hidden > step;
+  const pending = asked && !asked.error;
+  const common = { variant: "quiet", small: true, pending } as const;
+  return (
+    <div className={styles.gap}>
+      {isLong && gap.index > 0 && (
+        <Button
+          {...common}
+          icon={ArrowDownFromLine}
+          label={`Show the next ${step} lines`}
+          onClick={() => onExpand({ top: step, bottom: 0 })}
+        />
+      )}
+      {isLong && gap.size !== undefined && (
+        <Button
+          {...common}
+          icon={ArrowUpFromLine}
+          label={`Show the previous ${step} lines`}
+          onClick={() => onExpand({ top: 0, bottom: step })}
+        />
+      )}
+      <Button {...common} icon={UnfoldVertical} onClick={() => onExpand({ top: Number.POSITIVE_INFINITY, bottom: 0 })}>
+        {hidden === undefined ? "Show the rest" : `Show ${count(hidden, "line")}`}
+      </Button>
+      <code className="truncate">{text}</code>
+      {asked && !pending && <p role="alert">{messageOf(asked.error, { besideField: true })}</p>}
+    </div>
+  );
+}
