@@ -8,7 +8,7 @@ import { fails, newRunner, passes } from "./runner.js";
 const good = { test: passes, lint: passes };
 const bad = { test: fails, lint: passes };
 
-/** Runs 60 tasks, of which 18 need a person for 8 kinds of reason. */
+/** Runs 60 tasks, of which 18 need a person for 8 kinds of reason, and 43 wait for a review. */
 async function runNight(admin) {
   const runner = await newRunner(admin, "builder");
   const start = (title, instructions, more) => runner.start(title, { instructions, ...more });
@@ -80,7 +80,8 @@ test("the report of a night", async (t) => {
 
   async function assertAllOnFirstScreen() {
     const { attention } = await admin.call("{ report { attention { kind } } }");
-    await needs.getByRole("heading", { name: `Needs you ${attention.length}` }).waitFor();
+    const reviews = attention.filter(({ kind }) => kind === "REVIEW").length;
+    await needs.getByRole("heading", { name: `Needs you ${attention.length - reviews}, and ${reviews} to review` }).waitFor();
     const rows = await needs.getByRole("listitem").evaluateAll((all) =>
       all.map((each) => ({
         box: each.getBoundingClientRect().toJSON(),
@@ -102,7 +103,7 @@ test("the report of a night", async (t) => {
     await page.getByRole("link", { name: "Report" }).click();
     await task("Discount codes").waitFor();
     await inEachLook(page, "report", async () => {
-      assert.deepEqual(await assertAllOnFirstScreen(), { rows: 9, kinds: 8, items: 18 });
+      assert.deepEqual(await assertAllOnFirstScreen(), { rows: 10, kinds: 9, items: 61 });
     });
     await assertAccessible(page);
   });
@@ -192,7 +193,7 @@ test("the report of a night", async (t) => {
   });
 
   await t.test("the longest list that is not folded fits a phone too", async () => {
-    const { nodes } = await admin.call("{ interventions(first: 3) { nodes { id } } }");
+    const { nodes } = await admin.call("{ interventions(first: 4) { nodes { id } } }");
     for (const question of nodes) {
       await admin.call(
         'mutation ($id: ID!) { resolveIntervention(id: $id, input: { action: "drop" }) { __typename } }',
@@ -201,7 +202,7 @@ test("the report of a night", async (t) => {
     }
     await page.reload();
     await inEachLook(page, "report-full", async () => {
-      assert.deepEqual(await assertAllOnFirstScreen(), { rows: 12, kinds: 7, items: 12 });
+      assert.deepEqual(await assertAllOnFirstScreen(), { rows: 12, kinds: 8, items: 55 });
     });
   });
 });

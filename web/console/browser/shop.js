@@ -48,7 +48,10 @@ export async function openShop(admin, name) {
     git("init", "-b", "main");
     commit(files);
   }
-  const { stop } = await startRunner(bot.token, { prepare, flags: ["--poll-interval", "1s"] });
+  const { stop } = await startRunner(bot.token, {
+    prepare,
+    flags: ["--poll-interval", "1s"],
+  });
 
   /** Waits until a session has had a number of prompts, and is idle. */
   const idle = ({ sessionId }, prompts) =>

@@ -68,7 +68,7 @@ export function Files({ id, refs, pages, split, listed, startAt, describePrompt,
     () => layOut(files, folded, split, parses, contexts),
     [files, folded, split, parses, contexts],
   );
-  const { rows, starts, ...boxes } = useCommenting(layout, id, refs);
+  const { rows, starts, ...boxes } = useCommenting(layout, folded, id, refs);
   const boxRows = useMemo(() => rows.flatMap(({ kind }, index) => (kind === "box" ? index : [])), [rows]);
   const blame = useMemo(
     () => (id === sessionId ? { sessionId, files: new Map() } : undefined),

@@ -7,7 +7,7 @@ import { number } from "../ui/format";
 import { Page } from "../ui/Page";
 import { Pending } from "../ui/States";
 import { AttentionList } from "./AttentionList";
-import { useAttention } from "./attention";
+import { type Item, useAttention } from "./attention";
 import { Prompts } from "./Prompts";
 import { defaultPeriod, periodOf } from "./period";
 import styles from "./Report.module.css";
@@ -35,7 +35,7 @@ export default function ReportPage(): ReactNode {
       {items ? (
         <>
           <section className={styles.needs} aria-label="Needs you">
-            <h2>Needs you {items.length > 0 && <span className="muted">{number(items.length)}</span>}</h2>
+            <h2>Needs you {items.length > 0 && <span className="muted">{describeCounts(items)}</span>}</h2>
             <FormError error={attention.error} />
             {items.length === 0 && (
               <Notice tone="green" icon={CircleCheck}>
@@ -52,4 +52,11 @@ export default function ReportPage(): ReactNode {
       )}
     </Page>
   );
+}
+
+/** Counts work to review apart, as the inbox's badge does. */
+function describeCounts(items: Item[]): string {
+  const reviews = items.filter(({ kind }) => kind === "REVIEW").length;
+  const others = items.length - reviews;
+  return [others > 0 && number(others), reviews > 0 && `${number(reviews)} to review`].filter(Boolean).join(", and ");
 }

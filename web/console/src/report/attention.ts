@@ -78,7 +78,7 @@ export function urlOf({ kind, task, session, execution, bot }: Item): string {
   return task && execution && kind !== "QUESTION" ? executionUrl({ id: execution.id, task }) : `/tasks/${task?.id}`;
 }
 
-/** This many rows fit a phone's first screen. There are fewer kinds than this, so folding always gets there. */
+/** This many rows fit a phone's first screen with one to spare, which is enough for one row of each kind. */
 const mostRows = 12;
 
 /**

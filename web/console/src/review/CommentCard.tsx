@@ -25,6 +25,7 @@ export function CommentCard({ comment, quotes }: { comment: Comment; quotes: boo
       <div className={styles.byline}>
         <b className="truncate">{comment.author.name}</b>
         <span className="muted truncate">
+          {!quotes && `on ${nameOfLine(comment)} · `}
           <Time at={comment.createdAt} />
         </span>
         <Badge tone="amber">Not sent</Badge>

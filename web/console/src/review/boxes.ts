@@ -14,7 +14,7 @@ interface Commenting extends Layout {
 }
 
 /** Adds a diff's comments to its rows, and manages the boxes in which new ones are typed. */
-export function useCommenting(plain: Layout, diffId: string, { fromRef, toRef }: Refs): Commenting {
+export function useCommenting(plain: Layout, folded: Set<string>, diffId: string, { fromRef, toRef }: Refs): Commenting {
   const { comments, unfinished } = useReview();
   const last = useRef<{ name?: string; opener?: HTMLElement }>({});
   // As text, so that typing does not lay the diff out again.
@@ -25,8 +25,8 @@ export function useCommenting(plain: Layout, diffId: string, { fromRef, toRef }:
   );
   const layout = useMemo(() => {
     const here = comments.filter((comment) => isOn(comment, { fromRef, toRef }));
-    return withComments(plain, here, JSON.parse(boxes));
-  }, [plain, comments, fromRef, toRef, boxes]);
+    return withComments(plain, here, JSON.parse(boxes), folded);
+  }, [plain, folded, comments, fromRef, toRef, boxes]);
 
   function open(anchor: Omit<Anchor, "diffId">, opener: HTMLElement): void {
     const shown = layout.rows.filter((row) => row.kind === "box");

@@ -14,13 +14,15 @@ function lineOn({ line, split }: LineRow, side: DiffSide): { text: string; numbe
 
 /**
  * Adds a row for each comment and each box, under its line. One whose line is not shown goes under its file's header.
- * A box whose file is gone goes to the top, since it holds what somebody has typed.
+ * A box whose file is gone goes to the top, since it holds what somebody has typed. A folded file hides its own.
  */
-export function withComments(layout: Layout, comments: Comment[], boxes: [name: string, Anchor][]): Layout {
+export function withComments(layout: Layout, comments: Comment[], boxes: [name: string, Anchor][], folded: Set<string>): Layout {
   if (comments.length + boxes.length === 0) return layout;
   const { rows, starts } = layout;
   const below = new Map<number, Row[]>();
-  const add = (index: number, row: Row): unknown => below.set(index, [...(below.get(index) ?? []), row]);
+  function add(index: number, row: Row): void {
+    if (!folded.has(row.path)) below.set(index, [...(below.get(index) ?? []), row]);
+  }
   function find(
     path: string,
     side: DiffSide,
