@@ -521,10 +521,15 @@ func (v *AnsweredPromptLogMessageConnection) GetNodes() []AnsweredPromptLogMessa
 type AnsweredPromptLogMessageConnectionNodesMessage struct {
 	// Its text.
 	Body string `json:"body"`
+	// Structured detail, such as a tool's input, or `{"from":"runner"}` for a runner's own notice. Null if there is none.
+	Data *json.RawMessage `json:"data"`
 }
 
 // GetBody returns AnsweredPromptLogMessageConnectionNodesMessage.Body, and is useful for accessing the field via an interface.
 func (v *AnsweredPromptLogMessageConnectionNodesMessage) GetBody() string { return v.Body }
+
+// GetData returns AnsweredPromptLogMessageConnectionNodesMessage.Data, and is useful for accessing the field via an interface.
+func (v *AnsweredPromptLogMessageConnectionNodesMessage) GetData() *json.RawMessage { return v.Data }
 
 // AnsweredPromptUsage includes the requested fields of the GraphQL type Usage.
 // The GraphQL type's documentation follows.
@@ -1068,6 +1073,8 @@ const (
 	AttentionKindDailyCap AttentionKind = "DAILY_CAP"
 	// An agent has been silent for a long time.
 	AttentionKindSilent AttentionKind = "SILENT"
+	// A session ended with a check that was failing before its prompts, and still is.
+	AttentionKindAlreadyFailing AttentionKind = "ALREADY_FAILING"
 	// A fix edited or deleted tests.
 	AttentionKindTestsChanged AttentionKind = "TESTS_CHANGED"
 	// A prompt was undone because its checks kept failing.
@@ -1087,6 +1094,7 @@ var AllAttentionKind = []AttentionKind{
 	AttentionKindQuota,
 	AttentionKindDailyCap,
 	AttentionKindSilent,
+	AttentionKindAlreadyFailing,
 	AttentionKindTestsChanged,
 	AttentionKindUndone,
 	AttentionKindRunSkipped,
@@ -6461,7 +6469,7 @@ type Message struct {
 	Author *Actor `json:"author"`
 	// Its text.
 	Body string `json:"body"`
-	// Structured detail, such as a tool's input. Null if there is none.
+	// Structured detail, such as a tool's input, or `{"from":"runner"}` for a runner's own notice. Null if there is none.
 	Data *json.RawMessage `json:"data"`
 	// The files sent with it.
 	Attachments []MessageAttachmentsAttachment `json:"attachments"`
@@ -14255,9 +14263,10 @@ query GetAnsweredPrompt ($id: ID!) {
 fragment AnsweredPrompt on Subtask {
 	... PastPrompt
 	reply
-	log: messages(last: 3, kinds: [LOG]) {
+	log: messages(last: 6, kinds: [LOG]) {
 		nodes {
 			body
+			data
 		}
 	}
 	usage {
@@ -17668,9 +17677,10 @@ query ListReportPrompts ($since: DateTime!, $first: Int!, $after: Cursor) {
 fragment AnsweredPrompt on Subtask {
 	... PastPrompt
 	reply
-	log: messages(last: 3, kinds: [LOG]) {
+	log: messages(last: 6, kinds: [LOG]) {
 		nodes {
 			body
+			data
 		}
 	}
 	usage {

@@ -15,6 +15,7 @@ import (
 	"github.com/errand/errand/internal/local/runner/checkrun"
 	"github.com/errand/errand/internal/local/runner/outbox"
 	"github.com/errand/errand/internal/local/runner/workdir"
+	"github.com/errand/errand/internal/local/shadowgit"
 )
 
 // checker runs an execution's checks, and reports them. The server decides what follows from their results.
@@ -39,6 +40,7 @@ func (c *checker) declare(order *client.Order, isUntouched bool) error {
 	if isUntouched && !plan.MustRun { // The server knows what was failing before the checks that it passed on.
 		failing = c.findFailing(plan.Checks)
 	}
+	plan.MustRun = plan.MustRun || order.MergesBase // The merge changes files, whatever the agent does.
 	report := &client.ReportChecksInput{}
 	for _, check := range plan.Checks {
 		input := inputOf(check.Check, client.CheckStatusPending)
@@ -57,12 +59,18 @@ func (c *checker) declare(order *client.Order, isUntouched bool) error {
 	return c.claim.Update(func() { c.claim.Checks = plan })
 }
 
+// leaveToLanding is declare for a landing's fix, whose checks the next landing runs. It only looks for the tests that the fix edits.
+func (c *checker) leaveToLanding(order *client.Order) {
+	plan := &checkPlan{Checks: selectChecks(c.runner.checks.of(c.claim.Project), order.Task.Checks), IsLeftToLanding: true}
+	c.saveClaim(func() { c.claim.Checks = plan })
+}
+
 // findFailing returns whether each check's command fails on the files as they are. It runs those that have not judged them yet.
 func (c *checker) findFailing(planned []plannedCheck) map[string]bool {
 	failing, first := map[string]bool{}, c.files.Now()
 	files := first
 	for _, check := range planned {
-		if failed, isKnown := c.verdicts.lookUp(first.Tree, check.Command); isKnown {
+		if failed, isKnown := c.verdicts.lookUp(first.Ref, check.Command); isKnown {
 			failing[check.Command] = failed
 		} else if check.Problem == "" && c.work.Err() == nil {
 			c.reports.LogLine(fmt.Sprintf("Running the check %q, to see whether it fails before the prompt.", check.Name))
@@ -70,7 +78,7 @@ func (c *checker) findFailing(planned []plannedCheck) map[string]bool {
 		}
 	}
 	if c.work.Err() == nil {
-		c.verdicts.remember(failing, first.Tree, files.Tree)
+		c.verdicts.remember(failing, first.Ref, files.Ref)
 	}
 	return failing
 }
@@ -99,6 +107,10 @@ func (c *checker) run() error {
 		})
 		plan.Work.ChangedTests = changedTests[:min(len(changedTests), maxChangedTests)]
 	})
+	if plan.IsLeftToLanding {
+		c.reports.Post(outbox.Report{Checks: &client.ReportChecksInput{Checks: []client.CheckInput{}, ChangedTests: slices.Clone(plan.Work.ChangedTests)}})
+		return nil
+	}
 	failed, first := map[string]bool{}, c.files.Now()
 	files := first
 	for i, check := range plan.Checks {
@@ -115,9 +127,11 @@ func (c *checker) run() error {
 			result = inputOf(check.Check, client.CheckStatusSkipped)
 		default:
 			c.post(inputOf(check.Check, client.CheckStatusRunning))
+			before := files
 			if result = c.judge(check.Check, &files); c.work.Err() != nil {
 				return context.Cause(c.work)
 			}
+			c.doubtIfEdited(&result, before, files)
 			noteVerdict(failed, check.Command, result)
 		}
 		outbox.Report{Checks: &client.ReportChecksInput{Checks: []client.CheckInput{result}}}.Sanitize(c.masker)
@@ -125,7 +139,7 @@ func (c *checker) run() error {
 		c.post(result)
 	}
 	// The next prompt starts from the files as the checks left them.
-	c.verdicts.remember(failed, first.Tree, files.Tree)
+	c.verdicts.remember(failed, first.Ref, files.Ref)
 	return nil
 }
 
@@ -153,6 +167,19 @@ func (c *checker) judge(check checks.Check, files *workdir.Files) client.CheckIn
 		second.Output = new(checkrun.AddLine(text.Of(first.Output), "Errand: that was the first try. The second passed."))
 	}
 	return second
+}
+
+// doubtIfEdited takes the blame for a failure off the prompt if the files were edited while the check ran, as by a person
+// who saves half a change. A fix or an undo must not act on that.
+func (c *checker) doubtIfEdited(result *client.CheckInput, before, after workdir.Files) {
+	if result.Status != client.CheckStatusFailed {
+		return
+	}
+	if edited := c.files.EditedBetween(before, after); len(edited) > 0 {
+		result.Status = client.CheckStatusError
+		result.Output = new(couldNotRun(text.Of(result.Output), "it failed, but "+shadowgit.FormatPaths(edited)+" changed while it ran, "+
+			"so the prompt may not be the cause. If you were editing, finish and retry. If the check writes there itself, have git ignore that, or use a worktree"))
+	}
 }
 
 func (c *checker) runOnce(check checks.Check, files *workdir.Files) client.CheckInput {
