@@ -8,7 +8,7 @@ import { fails, newRunner, passes } from "./runner.js";
 const good = { test: passes, lint: passes };
 const bad = { test: fails, lint: passes };
 
-/** Runs 60 tasks, of which 18 need a person for 8 kinds of reason, and 43 wait for a review. */
+/** Runs 60 tasks, of which 19 need a person for 9 kinds of reason, and 43 wait for a review. */
 async function runNight(admin) {
   const runner = await newRunner(admin, "builder");
   const start = (title, instructions, more) => runner.start(title, { instructions, ...more });
@@ -81,7 +81,9 @@ test("the report of a night", async (t) => {
   async function assertAllOnFirstScreen() {
     const { attention } = await admin.call("{ report { attention { kind } } }");
     const reviews = attention.filter(({ kind }) => kind === "REVIEW").length;
-    await needs.getByRole("heading", { name: `Needs you ${attention.length - reviews}, and ${reviews} to review` }).waitFor();
+    await needs
+      .getByRole("heading", { name: `Needs you ${attention.length - reviews}, and ${reviews} to review` })
+      .waitFor();
     const rows = await needs.getByRole("listitem").evaluateAll((all) =>
       all.map((each) => ({
         box: each.getBoundingClientRect().toJSON(),
@@ -103,7 +105,7 @@ test("the report of a night", async (t) => {
     await page.getByRole("link", { name: "Report" }).click();
     await task("Discount codes").waitFor();
     await inEachLook(page, "report", async () => {
-      assert.deepEqual(await assertAllOnFirstScreen(), { rows: 10, kinds: 9, items: 61 });
+      assert.deepEqual(await assertAllOnFirstScreen(), { rows: 11, kinds: 10, items: 62 });
     });
     await assertAccessible(page);
   });
@@ -150,9 +152,9 @@ test("the report of a night", async (t) => {
   });
 
   await t.test("the inbox and its badge hold what is not a question too", async () => {
-    await inbox(18).click();
+    await inbox(19).click();
     const others = page.getByRole("region", { name: "Also needs you" });
-    await until(async () => (await others.getByRole("listitem").count()) === 8);
+    await until(async () => (await others.getByRole("listitem").count()) === 9);
     await inEachLook(page, "inbox-others", () => others.evaluate((list) => list.scrollIntoView()));
     await others.getByRole("link", { name: /edited or deleted tests/ }).click();
     assert.ok(page.url().endsWith(`/sessions/${fixed.sessionId}?prompt=2`), page.url());
@@ -188,12 +190,12 @@ test("the report of a night", async (t) => {
     assert.deepEqual(await current(held[0]), { trigger: "CHECK" });
     assert.deepEqual(await current(held[1]), { trigger: "MANUAL" });
     await press("Round prices", "Skip");
-    await inbox(15).waitFor();
+    await inbox(16).waitFor();
     assert.deepEqual(await current(held[1]), { trigger: "PRETASK" });
   });
 
   await t.test("the longest list that is not folded fits a phone too", async () => {
-    const { nodes } = await admin.call("{ interventions(first: 4) { nodes { id } } }");
+    const { nodes } = await admin.call("{ interventions(first: 5) { nodes { id } } }");
     for (const question of nodes) {
       await admin.call(
         'mutation ($id: ID!) { resolveIntervention(id: $id, input: { action: "drop" }) { __typename } }',
@@ -202,7 +204,7 @@ test("the report of a night", async (t) => {
     }
     await page.reload();
     await inEachLook(page, "report-full", async () => {
-      assert.deepEqual(await assertAllOnFirstScreen(), { rows: 12, kinds: 8, items: 55 });
+      assert.deepEqual(await assertAllOnFirstScreen(), { rows: 12, kinds: 9, items: 55 });
     });
   });
 });

@@ -10,6 +10,7 @@ import {
   Hourglass,
   type LucideIcon,
   MessageCircleOff,
+  TriangleAlert,
   Undo2,
   Unplug,
 } from "lucide-react";
@@ -34,6 +35,7 @@ export const kinds: Record<AttentionKind, { many: string; tone: Tone; icon: Luci
   QUOTA: { many: "bots are out of quota", tone: "amber", icon: Hourglass },
   DAILY_CAP: { many: "bots have reached a daily cap", tone: "amber", icon: Coins },
   SILENT: { many: "agents are silent", tone: "amber", icon: MessageCircleOff },
+  ALREADY_FAILING: { many: "sessions have a check that was already failing", tone: "amber", icon: TriangleAlert },
   TESTS_CHANGED: { many: "fixes edited tests", tone: "amber", icon: FlaskConical },
   UNDONE: { many: "prompts were undone", tone: "gray", icon: Undo2 },
   RUN_SKIPPED: { many: "scheduled runs were skipped", tone: "gray", icon: CalendarOff },

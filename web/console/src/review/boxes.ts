@@ -14,7 +14,12 @@ interface Commenting extends Layout {
 }
 
 /** Adds a diff's comments to its rows, and manages the boxes in which new ones are typed. */
-export function useCommenting(plain: Layout, folded: Set<string>, diffId: string, { fromRef, toRef }: Refs): Commenting {
+export function useCommenting(
+  plain: Layout,
+  folded: Set<string>,
+  diffId: string,
+  { fromRef, toRef }: Refs,
+): Commenting {
   const { comments, unfinished } = useReview();
   const last = useRef<{ name?: string; opener?: HTMLElement }>({});
   // As text, so that typing does not lay the diff out again.

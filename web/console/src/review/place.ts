@@ -16,7 +16,12 @@ function lineOn({ line, split }: LineRow, side: DiffSide): { text: string; numbe
  * Adds a row for each comment and each box, under its line. One whose line is not shown goes under its file's header.
  * A box whose file is gone goes to the top, since it holds what somebody has typed. A folded file hides its own.
  */
-export function withComments(layout: Layout, comments: Comment[], boxes: [name: string, Anchor][], folded: Set<string>): Layout {
+export function withComments(
+  layout: Layout,
+  comments: Comment[],
+  boxes: [name: string, Anchor][],
+  folded: Set<string>,
+): Layout {
   if (comments.length + boxes.length === 0) return layout;
   const { rows, starts } = layout;
   const below = new Map<number, Row[]>();

@@ -1,1 +1,0 @@
-import{dt as e,hi as t}from"./index-CqjJSMcJ.js";import{t as n}from"./BotList-CPlQS0qb.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};
