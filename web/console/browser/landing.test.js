@@ -106,6 +106,7 @@ test("landing", async (t) => {
     assert.match(shop.git("show", "main:cart.js"), /shipping = 800/);
     await go(page, "/report");
     await page.getByRole("article", { name: "Dearer shipping" }).getByRole("link", { name: "Merged" }).waitFor();
+    await page.getByText("Latest landing: Merged into main").waitFor();
     await inspect("landing-report");
   });
 

@@ -58,6 +58,7 @@ for (const [screen, options] of Object.entries(devices)) {
     );
 
     await button("Send to the agent").dblclick();
+    await bar.getByText("went to the agent as one prompt").waitFor();
     await shop.idle(task, 3);
     await go(page, `/sessions/${task.sessionId}`);
     await press(page.getByRole("link", { name: /Prompt 3 Address the review of your changes \(2 comments\)/ }));

@@ -48,18 +48,18 @@ export function CheckOptions({ values, onChange, project }: Part & { project: st
       {checks.choice === "ALL" && offered.length > 0 && (
         <p className="muted">This project has {new Intl.ListFormat("en").format(offered)}.</p>
       )}
-      {checks.choice !== "NONE" && (
-        <div className={styles.fields}>
-          <Field label="Fix attempts" hint="How often a failed check goes back to the agent.">
-            <input
-              type="number"
-              required
-              min={0}
-              max={10}
-              value={values.fixAttempts}
-              onChange={({ target }) => onChange({ fixAttempts: target.value })}
-            />
-          </Field>
+      <div className={styles.fields}>
+        <Field label="Fix attempts" hint="How often a failed check or a conflict goes back to the agent.">
+          <input
+            type="number"
+            required
+            min={0}
+            max={10}
+            value={values.fixAttempts}
+            onChange={({ target }) => onChange({ fixAttempts: target.value })}
+          />
+        </Field>
+        {checks.choice !== "NONE" && (
           <Field label="If a check still fails">
             <select
               value={values.onCheckFailure}
@@ -69,8 +69,8 @@ export function CheckOptions({ values, onChange, project }: Part & { project: st
               <option value="UNDO">Undo the prompt and continue</option>
             </select>
           </Field>
-        </div>
-      )}
+        )}
+      </div>
     </Section>
   );
 }

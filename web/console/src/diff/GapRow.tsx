@@ -1,7 +1,8 @@
 import { ArrowDownFromLine, ArrowUpFromLine, UnfoldVertical } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useRef } from "react";
 import { messageOf } from "../api/errors";
 import { Button } from "../ui/Button";
+import { reveal } from "../ui/focus";
 import { count } from "../ui/format";
 import type { Shown } from "./context";
 import styles from "./Lines.module.css";
@@ -15,20 +16,24 @@ export function GapRow({
   onExpand,
 }: {
   row: Extract<Row, { kind: "gap" }>;
-  onExpand: (more: Shown) => void;
+  onExpand: (more: Shown) => Promise<boolean>;
 }): ReactNode {
   const { gap, hidden, text, asked } = row;
   const isLong = hidden === undefined || hidden > step;
   const pending = asked && !asked.error;
   const common = { variant: "quiet", small: true, pending } as const;
+  const box = useRef<HTMLDivElement>(null);
+  async function expand(more: Shown): Promise<void> {
+    if (!(await onExpand(more))) reveal(box.current);
+  }
   return (
-    <div className={styles.gap}>
+    <div ref={box} className={styles.gap}>
       {isLong && gap.index > 0 && (
         <Button
           {...common}
           icon={ArrowDownFromLine}
           label={`Show the next ${step} lines`}
-          onClick={() => onExpand({ top: step, bottom: 0 })}
+          onClick={() => expand({ top: step, bottom: 0 })}
         />
       )}
       {isLong && gap.size !== undefined && (
@@ -36,10 +41,10 @@ export function GapRow({
           {...common}
           icon={ArrowUpFromLine}
           label={`Show the previous ${step} lines`}
-          onClick={() => onExpand({ top: 0, bottom: step })}
+          onClick={() => expand({ top: 0, bottom: step })}
         />
       )}
-      <Button {...common} icon={UnfoldVertical} onClick={() => onExpand({ top: Number.POSITIVE_INFINITY, bottom: 0 })}>
+      <Button {...common} icon={UnfoldVertical} onClick={() => expand({ top: Number.POSITIVE_INFINITY, bottom: 0 })}>
         {hidden === undefined ? "Show the rest" : `Show ${count(hidden, "line")}`}
       </Button>
       <code className="truncate">{text}</code>

@@ -53,13 +53,13 @@ export function contextOf(contexts: Contexts, { path, patch }: DiffFileFragment)
   return context?.patch === patch ? context : { patch, gaps: {} };
 }
 
-/** Returns each file's context, and a function that shows more of a gap. */
+/** Returns each file's context, and a function that shows more of a gap and returns whether it could. */
 export function useContexts(
   sessionId: string,
   ref: string,
-): [Contexts, (file: DiffFileFragment, gap: Gap, more: Shown) => Promise<void>] {
+): [Contexts, (file: DiffFileFragment, gap: Gap, more: Shown) => Promise<boolean>] {
   const [contexts, setContexts] = useState<Contexts>(new Map());
-  async function expand(file: DiffFileFragment, gap: Gap, more: Shown): Promise<void> {
+  async function expand(file: DiffFileFragment, gap: Gap, more: Shown): Promise<boolean> {
     const { path } = file;
     const { index, oldStart, newStart, size = Number.POSITIVE_INFINITY } = gap;
     const update = (change: (now: Context) => Partial<Context>): void =>
@@ -81,8 +81,10 @@ export function useContexts(
         const bottom = Math.min(now.bottom + more.bottom, now.lines.length - top);
         return { text, asked: undefined, gaps: { ...gaps, [index]: { ...now, top, bottom } } };
       });
+      return true;
     } catch (error) {
       update(() => ({ asked: { index, error } }));
+      return false;
     }
   }
   return [contexts, expand];

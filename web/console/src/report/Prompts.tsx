@@ -53,6 +53,7 @@ function Task({ prompts }: { prompts: Prompt[] }): ReactNode {
   if (!prompts[0]) return null;
   const { task, bot } = prompts[0].execution;
   const session = prompts.at(-1)?.session;
+  const outcome = session?.latestLanding?.error?.message ?? session?.latestLanding?.summary;
   return (
     <article className={styles.task} aria-label={task.title}>
       <header>
@@ -71,6 +72,7 @@ function Task({ prompts }: { prompts: Prompt[] }): ReactNode {
           <Entry key={prompt.id} prompt={prompt} isLast={prompts[index + 1]?.execution.id !== prompt.execution.id} />
         ))}
       </ol>
+      {outcome && <p className={`muted ${styles.landing}`}>Latest landing: {firstLine(outcome)}</p>}
     </article>
   );
 }

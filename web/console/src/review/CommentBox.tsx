@@ -3,6 +3,7 @@ import { useAction } from "../api/action";
 import { ReviewAddDocument } from "../api/generated";
 import { Button } from "../ui/Button";
 import { FormError } from "../ui/Field";
+import { reveal } from "../ui/focus";
 import { Quote } from "./CommentCard";
 import styles from "./Review.module.css";
 import { nameOfLine, type Refs, useReview } from "./review";
@@ -34,7 +35,8 @@ export function CommentBox({ name, at, advice, ref, onClose }: Props): ReactNode
     event.preventDefault();
     if (blank || !at) return;
     const input = { ...at, sessionId, path: anchor.path, side: anchor.side, body, idempotencyKey: draft.key };
-    if (!(await add.run({ input }))) return;
+    const form = event.currentTarget;
+    if (!(await add.run({ input }))) return reveal(form);
     close();
     refetch().catch(() => {}); // Its event may not come while the socket is down.
   };
@@ -52,7 +54,10 @@ export function CommentBox({ name, at, advice, ref, onClose }: Props): ReactNode
         rows={2}
         readOnly={add.pending}
         value={body}
-        onChange={({ target }) => unfinished.set(name, { anchor, body: target.value })}
+        onChange={({ target }) => {
+          unfinished.set(name, { anchor, body: target.value });
+          reveal(target.form);
+        }}
         onKeyDown={closeIfBlank}
       />
       {at && <FormError error={add.error} />}

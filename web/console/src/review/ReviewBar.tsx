@@ -9,7 +9,6 @@ import { Dialog } from "../ui/Dialog";
 import { keepFocus } from "../ui/focus";
 import { count, number } from "../ui/format";
 import { Section } from "../ui/Page";
-import { toast } from "../ui/Toasts";
 import { CommentBox } from "./CommentBox";
 import { CommentCard } from "./CommentCard";
 import styles from "./Review.module.css";
@@ -28,6 +27,7 @@ export function ReviewBar({ refs, children }: Props): ReactNode {
   const { actor, canAct } = useViewer();
   const send = useAction(ReviewSendDocument);
   const [listing, setListing] = useState(false);
+  const [sentAny, setSentAny] = useState(false);
   const own = canAct ? comments.filter(({ author }) => author.id === actor.id) : [];
   const typed = Object.entries(unfinished.all).flatMap(([name, { value }]) => (value.body.trim() ? name : []));
   const here = comments.filter((comment) => isOn(comment, refs));
@@ -36,11 +36,13 @@ export function ReviewBar({ refs, children }: Props): ReactNode {
     elsewhere.length > 0 && `${number(elsewhere.length)} on another diff`,
     typed.length > 0 && `${number(typed.length)} unfinished`,
   ].filter(Boolean);
+  const hasSent = sentAny && own.length + typed.length === 0;
+  const hint = hasSent ? "Your comments went to the agent as one prompt." : "Press a line's number to comment on it.";
   const isEmpty = comments.length + typed.length === 0;
   async function sendOwn(): Promise<void> {
     // The idempotency key stands for these comments, so they are sent once, also from two tabs.
     const key = `${own.at(-1)?.id} ${own.length}`;
-    if (await send.run({ id: sessionId, key })) toast("Your comments go to the agent as one prompt.");
+    if (await send.run({ id: sessionId, key })) setSentAny(true);
   }
   if (isEmpty && !canAct && !error) return null;
   return (
@@ -50,11 +52,17 @@ export function ReviewBar({ refs, children }: Props): ReactNode {
           {comments.length > 0 ? count(comments.length, "comment") : "Comments"}
         </Button>
       )}
-      <p className="muted">
-        {error ? messageOf(error) : isEmpty ? "Press a line's number to comment on it." : notes.join(", ")}
+      <p className="muted" role="status">
+        {error ? messageOf(error) : isEmpty || hasSent ? hint : notes.join(", ")}
       </p>
       {own.length > 0 ? (
-        <Button small variant="primary" icon={Send} pending={send.pending} onClick={sendOwn}>
+        <Button
+          small
+          variant={typed.length > 0 ? "plain" : "primary"}
+          icon={Send}
+          pending={send.pending}
+          onClick={sendOwn}
+        >
           Send {own.length === comments.length ? "to the agent" : `your ${number(own.length)}`}
         </Button>
       ) : (

@@ -91,7 +91,7 @@ function LandingLink({ session }: { session: PanelExecutionFragment["session"] }
     <Link to={landingUrl(session.id)} className={styles.session}>
       <GitMerge />
       <span className="truncate">
-        <strong>Landing</strong> <span className="muted">Merge, push or pull request</span>
+        <strong>Landing</strong> <span className="muted">Merge or push</span>
       </span>
       <WorkBadge session={session} />
       <ChevronRight />

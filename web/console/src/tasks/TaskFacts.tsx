@@ -34,7 +34,7 @@ export function TaskFacts({ row: { task, readAt }, group }: { row: Row; group: T
   return (
     <>
       {testsChangedBy(run).length > 0 && <span data-tone="amber">A fix edited tests</span>}
-      {completedAt && <CheckFacts checks={run.checks} />}
+      {completedAt && !(run.landing && run.error) && <CheckFacts checks={run.checks} />}
       {run.reverts && <span>{run.error ? `Undo failed: ${shortened(run.error.message)}` : "Undo"}</span>}
       {run.landing && run.error && <span>{shortened(run.error.message)}</span>}
       {!completedAt && <span>Started {start}</span>}

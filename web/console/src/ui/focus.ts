@@ -44,3 +44,8 @@ export async function focusFirstResult(): Promise<void> {
   if (!wait.signal.aborted && document.activeElement === from) document.querySelector<HTMLElement>(results)?.focus();
   wait.abort();
 }
+
+/** Scrolls all of an element into view once it has grown. A virtual list takes a frame to make room for that. */
+export function reveal(element: Element | null): void {
+  requestAnimationFrame(() => requestAnimationFrame(() => element?.scrollIntoView({ block: "nearest" })));
+}
