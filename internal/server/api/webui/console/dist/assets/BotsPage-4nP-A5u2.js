@@ -1,1 +1,0 @@
-import{dt as e,hi as t}from"./index-BC2MODfH.js";import{t as n}from"./BotList-tNcdmmRW.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};

@@ -1,1 +1,0 @@
-import{Mt as e,P as t,hi as n}from"./index-BC2MODfH.js";var r=n();function i({session:n}){let i=t(n);return i&&(0,r.jsx)(e,{look:i})}export{i as t};
