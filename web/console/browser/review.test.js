@@ -223,6 +223,6 @@ test("reviewing a diff", async (t) => {
     await page.reload();
     await button("Show the rest").click();
     await changes.getByRole("alert").getByText("it is not online").waitFor();
-    await inEachLook(page, "offline");
+    await inEachLook(page, "offline", () => changes.getByRole("alert").scrollIntoViewIfNeeded());
   });
 });
