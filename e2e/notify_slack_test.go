@@ -253,7 +253,7 @@ func (w *world) reachDigest() (due time.Time) {
 
 func TestADigestIsWrittenOnceAndRetriedUnderOneID(t *testing.T) {
 	c := newSlackChannel(t, vars{"format": "STANDARD", "types": []string{"TaskDeleted"}, "digest": vars{"time": "7:30 am", "timezone": "asia/tokyo"}})
-	c.Another()
+	c.Another(func(s *apptest.Server) { s.Config.PublicURL = c.URL })
 	c.workChecked(c.start(vars{"title": "Audit", "instructions": "Count.", "fixAttempts": 0}), "FAILED")
 	due := c.reachDigest()
 	require.Equal(t, "22:30", due.UTC().Format("15:04"))

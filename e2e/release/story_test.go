@@ -4,6 +4,7 @@ package release
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -202,7 +203,7 @@ func (in *installation) makeLandings() {
 
 	followed := work(vars{"title": "Followed", "base": merged.task, "land": "PR", "maxRounds": 3})
 	ofSession := vars{"sessionId": followed.session, "runnerId": runnerID}
-	pullRequest := with(ofSession, vars{"number": 7, "url": "https://forge.example/pulls/7", "state": "OPEN"})
+	pullRequest := with(maps.Clone(ofSession), vars{"number": 7, "url": "https://forge.example/pulls/7", "state": "OPEN"})
 	landing := claim(followed.task)
 	mutate(bot, "reportPullRequest", pullRequest, "session.id")
 	in.finish(landing, vars{"outcome": "COMPLETED"})

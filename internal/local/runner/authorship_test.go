@@ -248,3 +248,20 @@ func TestDiffWaitsForTheFileStoreAndSaysWhy(t *testing.T) {
 	s.undoAndWait(0)
 	assert.NoFileExists(t, w.path("a"))
 }
+
+func TestEditsAroundASwitchOfBranchWhileTheRunnerIsDownAreNotUndoneUnasked(t *testing.T) {
+	w := newCheckedWorld(t, "", "")
+	w.inProject(newRepository + "; git switch -qc topic; touch on-topic; git add .; git commit -qm Topic")
+	kill := w.startProcess(w.server.URL)
+	s := w.queue("echo agent >agents; " + waitsAt("agent"))
+	pid := w.reached("agent")
+	kill()
+	agenttest.Eventually(t, "the agent to end", func() bool { return !agenttest.Alive(pid) })
+	w.inProject("echo mine >mine; git switch -q main")
+	w.startProcess(w.server.URL)
+	w.await(s.task, client.TaskStatusFailed)
+
+	s.undo(0)
+	assert.Equal(t, "REVERT_UNCONFIRMED", s.awaitEnd().Get("error.code").Str)
+	assert.Equal(t, "mine\n", w.read("mine"))
+}

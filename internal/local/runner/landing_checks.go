@@ -43,7 +43,7 @@ func (j *landingJob) checkCombined(base branches.Branch, c branches.Comparison, 
 	switch {
 	case len(broken) > 0:
 		return "", &agent.Error{
-			Code: "LANDING_CHECK_ERROR", Message: fmt.Sprintf("%s could not run, so %s has not moved; read the output, fix the cause, and land again", quoteNames(broken), base),
+			Code: "LANDING_CHECK_ERROR", Message: fmt.Sprintf("%s could not run, so the work was not merged into %s; read the output, fix the cause, and land again", quoteNames(broken), base),
 		}
 	case len(failed) > 0:
 		return "", j.blame(base, c, failed)
@@ -61,11 +61,11 @@ func (j *landingJob) blame(base branches.Branch, c branches.Comparison, failed [
 	for _, check := range failed {
 		if j.checker.judge(check, &files).Status == client.CheckStatusFailed {
 			return &agent.Error{
-				Code: "BASE_FAILING", Message: fmt.Sprintf("%q fails on %s even without this work, so %[2]s has not moved; fix that, and land again", check.Name, base),
+				Code: "BASE_FAILING", Message: fmt.Sprintf("%q fails on %s even without this work, so the work was not merged; fix that, and land again", check.Name, base),
 			}
 		}
 	}
-	return &agent.Error{Code: "LANDING_CHECKS_FAILED", Message: fmt.Sprintf("%s failed on the work combined with %s, which has not moved", quoteNames(failed), base)}
+	return &agent.Error{Code: "LANDING_CHECKS_FAILED", Message: fmt.Sprintf("%s failed on the work combined with %s, so it was not merged", quoteNames(failed), base)}
 }
 
 // show checks out a commit in the worktree, and runs the setup command if the files are not those that it has run on.

@@ -66,6 +66,9 @@ func (c *Change) Land(s *Session, in LandRequest) (*Execution, error) {
 		if in.Base != "" {
 			s.Base, s.BaseSessionID = in.Base, ""
 		}
+		if s.Review != "" && (s.BranchState == nil || !s.BranchState.IsMerged) {
+			s.Review = ReviewOpen // Work that was only pushed, accepted or discarded must show in the inbox if this fails.
+		}
 		e := &Execution{Trigger: TriggerLand, Landing: &Landing{Mode: in.Mode, Squash: in.Squash, Cause: LandedByPerson}}
 		err := c.startExecution(s, e, e.Landing.describe())
 		return e.ID, err

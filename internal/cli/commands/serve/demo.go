@@ -107,6 +107,7 @@ func (d *demo) prepare(dir cmdutil.DataDir) error {
 		return err
 	}
 	flags := runnerFlags{agent: command.Kind, projects: []string{demoProject + "=" + dir.Path(demoProject)}, lease: runner.DefaultLease}
+	flags.forge.pollInterval = runner.DefaultPollInterval
 	cfg, err := flags.config([]string{"sh", "-c", demoAgent, "sh", here, string(dir)})
 	if err != nil {
 		return err

@@ -131,6 +131,7 @@ func (r *Recorder) ExcludeDowntime(earliest, latest time.Time) {
 	if r.Open == nil || r.Open.First == "" || r.Open.Idle {
 		return
 	}
+	beforeKill := r.Open.Latest
 	now := r.snapshotAgentsWork(r.Reporting)
 	if now.err != nil {
 		return // The final snapshot fails too, and reports why.
@@ -138,7 +139,16 @@ func (r *Recorder) ExcludeDowntime(earliest, latest time.Time) {
 	since := shadowgit.Span{From: r.Open.Latest, To: now.ref}
 	var uncertain []string
 	end, err := WithRepo(r.Reporting, r.shadow(), func(ctx context.Context, repo *shadowgit.Repo) (end string, err error) {
-		end, uncertain, err = repo.EndBetween(ctx, since, earliest, latest)
+		if end, uncertain, err = repo.EndBetween(ctx, since, earliest, latest); err != nil || since.From == beforeKill {
+			return end, err
+		}
+		// A switch of branch or a merge was taken out, and the other changes around it now count as the agent's, whenever they were made.
+		_, recent, err := repo.EndBetween(ctx, shadowgit.Span{From: beforeKill, To: now.ref}, earliest, time.Now())
+		if err != nil {
+			return "", err
+		}
+		own, err := repo.Changed(ctx, r.Open.spansTo(end))
+		uncertain = slices.DeleteFunc(own, func(path string) bool { return !slices.Contains(recent, path) })
 		return end, err
 	})
 	if err == nil && len(uncertain) > 0 {

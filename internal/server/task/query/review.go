@@ -53,7 +53,7 @@ func (s *Reader) unlandedWork(ctx context.Context, workspaceID id.ID, _ time.Tim
 		WHERE s.workspace_id = ? AND s.review = 'OPEN' AND e.completed_at IS NOT NULL AND NOT s.in_terminal AND s.hold_reason IS DISTINCT FROM 'REPOSITORY'
 		AND (e.landing IS NOT NULL AND e.error IS NOT NULL OR NOT EXISTS (SELECT FROM pretasks WHERE session_id = s.id AND status <> 'COMPLETED'))
 		AND (s.pull_request IS NOT NULL OR e.landing IS NOT NULL OR NOT EXISTS (SELECT FROM diffs WHERE id = s.diff_id AND file_count = 0))
-		ORDER BY s.position DESC LIMIT ?`, workspaceID, maxAttentionOfKind).Scan(ctx, &rows)
+		ORDER BY e.landing IS NOT NULL AND e.error IS NOT NULL DESC, s.position DESC LIMIT ?`, workspaceID, maxAttentionOfKind).Scan(ctx, &rows)
 	for _, row := range slices.Backward(rows) {
 		row.Kind, row.Message = row.describe()
 		items = append(items, &row.Attention)
