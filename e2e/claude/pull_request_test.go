@@ -50,7 +50,9 @@ func TestThreePromptsBecomeAPullRequestThatFixesItself(t *testing.T) {
 	w.model.On("Address a review", script.Bash("echo 'subtotal = 0' >cart.py"))
 	awaitPushed := func(prompts int) forge.PullRequest {
 		runnertest.AwaitSubtasks(t, prompts, w.session)
-		agenttest.Eventually(t, "the prompt", func() bool { return w.session("subtasks { totalCount }").Get("subtasks.totalCount").Int() == int64(prompts) })
+		agenttest.Eventually(t, "the prompt", func() bool {
+			return w.session("subtasks { totalCount }").Get("subtasks.totalCount").Int() == int64(prompts)
+		})
 		w.await(client.TaskStatusCompleted)
 		agenttest.Eventually(t, "the push", func() bool {
 			return repo.PullRequests()[0].Head == w.session("branchState { head }").Get("branchState.head").Str

@@ -351,6 +351,7 @@ func TestAgentsFirstFileIsIgnoredAndAPersonsEditDuringAPauseIsNot(t *testing.T) 
 
 func TestVerdictsDoNotOutliveTheIgnoredFilesThatTheyDependOn(t *testing.T) {
 	newWorldWithPackages := func(t *testing.T) *world {
+		t.Helper()
 		w := newCheckedWorld(t, "test -d packages && "+notBroken, "rm broken")
 		w.write(".gitignore", "packages/\n")
 		w.startRunner()

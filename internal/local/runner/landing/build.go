@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
@@ -68,8 +69,8 @@ func withoutUndone(prompts []client.LandedPrompt) (kept []client.LandedPrompt) {
 	for _, prompt := range prompts {
 		isListed[prompt.Id] = true
 	}
-	for i := len(prompts) - 1; i >= 0; i-- {
-		if p := prompts[i]; isUndo(p) && hasChanges(p) && !isLeftOut[p.Id] && isListed[p.Execution.Reverts.Id] {
+	for _, p := range slices.Backward(prompts) {
+		if isUndo(p) && hasChanges(p) && !isLeftOut[p.Id] && isListed[p.Execution.Reverts.Id] {
 			isLeftOut[p.Id], isLeftOut[p.Execution.Reverts.Id] = true, true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/errand/errand/internal/base/text"
@@ -96,9 +97,9 @@ func describeResult(p client.LandedPrompt) string {
 
 // latestChecks says how the checks ended on the files as they are, and claims nothing if those have changed since.
 func latestChecks(prompts []client.LandedPrompt) string {
-	for i := len(prompts) - 1; i >= 0; i-- {
+	for _, p := range slices.Backward(prompts) {
 		var results []string
-		if e := prompts[i].Execution; e != nil {
+		if e := p.Execution; e != nil {
 			for _, check := range e.Checks {
 				if check.Status == client.CheckStatusSkipped {
 					continue
@@ -113,7 +114,7 @@ func latestChecks(prompts []client.LandedPrompt) string {
 		if len(results) > 0 {
 			return strings.Join(results, ", ") + "."
 		}
-		if hasChanges(prompts[i]) {
+		if hasChanges(p) {
 			break
 		}
 	}
