@@ -248,6 +248,7 @@ models:
     model: github.com/errand/errand/internal/server/engine.Pretask
     fields: # a queue is read without it
       content: { resolver: true }
+      isFeedback: { fieldName: FromForge }
   PretaskStatus:
     model: github.com/errand/errand/internal/server/engine.PretaskStatus
   AddPretaskInput:

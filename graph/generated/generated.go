@@ -3286,6 +3286,8 @@ type Pretask implements Node {
   status: PretaskStatus!
   "Whether its status is COMPLETED."
   isCompleted: Boolean!
+  "Whether it was made from a pull request's feedback, and nobody has edited it."
+  isFeedback: Boolean!
   "Its latest execution. Null if it never ran."
   execution: Execution
   "When it was queued."
@@ -3786,6 +3788,10 @@ input ReportBranchInput {
   isPushed: Boolean!
   "Whether the base has all its work."
   isMerged: Boolean!
+  "The branch that was checked out when the session began, which a scheduled task without a base keeps."
+  startedFrom: String
+  "Whether another session is landing on this branch, which opens its review again."
+  hasNewWork: Boolean! = false
 }
 
 "Where a pull request stands."
@@ -6014,6 +6020,8 @@ func (ec *executionContext) childFields_Pretask(ctx context.Context, field graph
 		return ec.fieldContext_Pretask_status(ctx, field)
 	case "isCompleted":
 		return ec.fieldContext_Pretask_isCompleted(ctx, field)
+	case "isFeedback":
+		return ec.fieldContext_Pretask_isFeedback(ctx, field)
 	case "execution":
 		return ec.fieldContext_Pretask_execution(ctx, field)
 	case "createdAt":
@@ -24676,6 +24684,29 @@ func (ec *executionContext) fieldContext_Pretask_isCompleted(_ context.Context, 
 	return graphql.NewScalarFieldContext("Pretask", field, true, false, "Boolean")
 }
 
+func (ec *executionContext) _Pretask_isFeedback(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pretask_isFeedback(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FromForge, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pretask_isFeedback(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pretask", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Pretask_execution(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -39186,7 +39217,11 @@ func (ec *executionContext) unmarshalInputReportBranchInput(ctx context.Context,
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"sessionId", "runnerId", "branch", "base", "head", "ahead", "behind", "conflicts", "isPushed", "isMerged"}
+	if _, present := asMap["hasNewWork"]; !present {
+		asMap["hasNewWork"] = false
+	}
+
+	fieldsInOrder := [...]string{"sessionId", "runnerId", "branch", "base", "head", "ahead", "behind", "conflicts", "isPushed", "isMerged", "startedFrom", "hasNewWork"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -39263,6 +39298,20 @@ func (ec *executionContext) unmarshalInputReportBranchInput(ctx context.Context,
 				return it, err
 			}
 			it.IsMerged = data
+		case "startedFrom":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("startedFrom"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.StartedFrom = data
+		case "hasNewWork":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("hasNewWork"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.HasNewWork = data
 		}
 	}
 	return it, nil
@@ -46892,6 +46941,11 @@ func (ec *executionContext) _Pretask(ctx context.Context, sel ast.SelectionSet, 
 			}
 		case "isCompleted":
 			out.Values[i] = ec._Pretask_isCompleted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isFeedback":
+			out.Values[i] = ec._Pretask_isFeedback(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}

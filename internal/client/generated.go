@@ -5805,6 +5805,8 @@ type LandedExecution struct {
 	ChangedTests []string `json:"changedTests"`
 	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
 	Reverts *LandedExecutionRevertsSubtask `json:"reverts"`
+	// The queued prompt that it runs. Null if it runs none, or that was deleted.
+	Pretask *LandedExecutionPretask `json:"pretask"`
 	// Its checks, in the order in which they were first reported.
 	Checks []LandedCheck `json:"checks"`
 }
@@ -5824,8 +5826,23 @@ func (v *LandedExecution) GetChangedTests() []string { return v.ChangedTests }
 // GetReverts returns LandedExecution.Reverts, and is useful for accessing the field via an interface.
 func (v *LandedExecution) GetReverts() *LandedExecutionRevertsSubtask { return v.Reverts }
 
+// GetPretask returns LandedExecution.Pretask, and is useful for accessing the field via an interface.
+func (v *LandedExecution) GetPretask() *LandedExecutionPretask { return v.Pretask }
+
 // GetChecks returns LandedExecution.Checks, and is useful for accessing the field via an interface.
 func (v *LandedExecution) GetChecks() []LandedCheck { return v.Checks }
+
+// LandedExecutionPretask includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type LandedExecutionPretask struct {
+	// Whether it was made from a pull request's feedback, and nobody has edited it.
+	IsFeedback bool `json:"isFeedback"`
+}
+
+// GetIsFeedback returns LandedExecutionPretask.IsFeedback, and is useful for accessing the field via an interface.
+func (v *LandedExecutionPretask) GetIsFeedback() bool { return v.IsFeedback }
 
 // LandedExecutionRevertsSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
@@ -7365,6 +7382,8 @@ type Order struct {
 	Continues *OrderContinuesExecution `json:"continues"`
 	// Whether its runner merges the base into the session's branch before the agent starts, and leaves any conflicts for the agent.
 	MergesBase bool `json:"mergesBase"`
+	// The queued prompt that it runs. Null if it runs none, or that was deleted.
+	Pretask *OrderPretask `json:"pretask"`
 	// The task that it runs.
 	Task OrderTask `json:"task"`
 	// Its checks, in the order in which they were first reported.
@@ -7406,6 +7425,9 @@ func (v *Order) GetContinues() *OrderContinuesExecution { return v.Continues }
 
 // GetMergesBase returns Order.MergesBase, and is useful for accessing the field via an interface.
 func (v *Order) GetMergesBase() bool { return v.MergesBase }
+
+// GetPretask returns Order.Pretask, and is useful for accessing the field via an interface.
+func (v *Order) GetPretask() *OrderPretask { return v.Pretask }
 
 // GetTask returns Order.Task, and is useful for accessing the field via an interface.
 func (v *Order) GetTask() OrderTask { return v.Task }
@@ -7506,6 +7528,18 @@ type OrderContinuesExecutionLanding struct {
 
 // GetMode returns OrderContinuesExecutionLanding.Mode, and is useful for accessing the field via an interface.
 func (v *OrderContinuesExecutionLanding) GetMode() LandMode { return v.Mode }
+
+// OrderPretask includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type OrderPretask struct {
+	// Whether it was made from a pull request's feedback, and nobody has edited it.
+	IsFeedback bool `json:"isFeedback"`
+}
+
+// GetIsFeedback returns OrderPretask.IsFeedback, and is useful for accessing the field via an interface.
+func (v *OrderPretask) GetIsFeedback() bool { return v.IsFeedback }
 
 // OrderRevertsSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
@@ -8853,6 +8887,10 @@ type ReportBranchInput struct {
 	IsPushed bool `json:"isPushed"`
 	// Whether the base has all its work.
 	IsMerged bool `json:"isMerged"`
+	// The branch that was checked out when the session began, which a scheduled task without a base keeps.
+	StartedFrom *string `json:"startedFrom"`
+	// Whether another session is landing on this branch, which opens its review again.
+	HasNewWork bool `json:"hasNewWork"`
 }
 
 // GetSessionId returns ReportBranchInput.SessionId, and is useful for accessing the field via an interface.
@@ -8884,6 +8922,12 @@ func (v *ReportBranchInput) GetIsPushed() bool { return v.IsPushed }
 
 // GetIsMerged returns ReportBranchInput.IsMerged, and is useful for accessing the field via an interface.
 func (v *ReportBranchInput) GetIsMerged() bool { return v.IsMerged }
+
+// GetStartedFrom returns ReportBranchInput.StartedFrom, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetStartedFrom() *string { return v.StartedFrom }
+
+// GetHasNewWork returns ReportBranchInput.HasNewWork, and is useful for accessing the field via an interface.
+func (v *ReportBranchInput) GetHasNewWork() bool { return v.HasNewWork }
 
 // ReportBranchReportBranchSessionPayload includes the requested fields of the GraphQL type SessionPayload.
 // The GraphQL type's documentation follows.
@@ -16620,6 +16664,9 @@ query GetOrder ($executionId: ID!) {
 			}
 		}
 		mergesBase
+		pretask {
+			isFeedback
+		}
 		task {
 			checks
 		}
@@ -19220,6 +19267,9 @@ query ListLandedPrompts ($sessionId: ID!, $first: Int!, $after: Cursor) {
 					changedTests
 					reverts {
 						id
+					}
+					pretask {
+						isFeedback
 					}
 					checks {
 						name

@@ -33,7 +33,8 @@ func Open(dir string, login Login) Repo {
 // Branch is a local branch, or one on a remote.
 type Branch struct {
 	// Remote is empty for a local branch.
-	Remote, Name string
+	Remote string `json:"remote,omitempty"`
+	Name   string `json:"name"`
 }
 
 // String returns the name that a person would type.
@@ -115,7 +116,18 @@ func (r Repo) Identity(ctx context.Context, b Branch) (string, error) {
 	return shared + " " + b.Ref(), err
 }
 
-// AllTips returns text that changes whenever a local or a fetched branch does.
-func (r Repo) AllTips(ctx context.Context) (string, error) {
-	return r.git.Text(ctx, "for-each-ref", "--format=%(objectname) %(refname)", localPrefix, fetchedPrefix)
+// AllTips returns the commit of each local and each fetched branch, by its Ref.
+func (r Repo) AllTips(ctx context.Context) (map[string]string, error) {
+	out, err := r.git.Text(ctx, "for-each-ref", "--format=%(refname) %(objectname)", localPrefix, fetchedPrefix)
+	tips := map[string]string{}
+	for pair := range slices.Chunk(strings.Fields(out), 2) {
+		tips[pair[0]] = pair[len(pair)-1]
+	}
+	return tips, err
+}
+
+// IsOnRemote reports whether a remote is known to have a commit, from the person's fetches or from Errand's.
+func (r Repo) IsOnRemote(ctx context.Context, remote, commit string) (bool, error) {
+	missing, err := r.git.Text(ctx, "rev-list", "--max-count=1", commit, "--not", "--remotes="+remote, "--glob="+fetchedPrefix+remote, "--")
+	return missing == "", err
 }

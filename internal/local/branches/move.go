@@ -67,7 +67,11 @@ func mergeInCheckout(ctx context.Context, dir string, b Branch, to string) error
 		return fmt.Errorf("git says that %s is checked out in %s, and it is not; run git worktree prune if that folder is gone", b, dir)
 	}
 	if _, err := g.Text(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", to); err != nil {
-		return fmt.Errorf("%s is checked out in %s, where uncommitted work is in the way; commit or stash it, and land again. Nothing was changed.\n%w", b, dir, err)
+		cause := "git refused to update it; see its reason below"
+		if strings.Contains(err.Error(), "would be overwritten") || strings.Contains(err.Error(), "would be removed") {
+			cause = "uncommitted work is in the way; commit or stash it"
+		}
+		return fmt.Errorf("%s is checked out in %s, where %s, and land again. Nothing was changed.\n%w", b, dir, cause, err)
 	}
 	return nil
 }

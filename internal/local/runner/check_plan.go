@@ -90,6 +90,13 @@ func selectChecks(defined accepted.Definition, names []string) (selected []plann
 	return selected
 }
 
+// hasRun reports whether any of the checks has judged the files.
+func (p *checkPlan) hasRun() bool {
+	return slices.ContainsFunc(p.Checks, func(c plannedCheck) bool {
+		return c.IsJudged || c.Result != nil && c.Result.Status != client.CheckStatusSkipped
+	})
+}
+
 // isAgentDone reports whether all that is left of the claim's execution is to check it.
 func (c *claim) isAgentDone() (isDone bool) {
 	c.WithLock(func() { isDone = c.Checks != nil && c.Checks.IsAgentDone })

@@ -25,6 +25,8 @@ type checker struct {
 	agents   *agentRunner
 	files    *workdir.CheckFiles
 	verdicts verdicts
+	// beforeRun, if set, readies the files for the checks.
+	beforeRun func()
 }
 
 // declare fixes the execution's checks, and returns once the server has them. The agent must not start before that, or a
@@ -110,6 +112,9 @@ func (c *checker) run() error {
 	if plan.IsLeftToLanding {
 		c.reports.Post(outbox.Report{Checks: &client.ReportChecksInput{Checks: []client.CheckInput{}, ChangedTests: slices.Clone(plan.Work.ChangedTests)}})
 		return nil
+	}
+	if c.beforeRun != nil {
+		c.beforeRun()
 	}
 	failed, first := map[string]bool{}, c.files.Now()
 	files := first

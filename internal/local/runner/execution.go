@@ -124,7 +124,9 @@ func (e *execution) run(j job) {
 
 	// 5. Check. The diff is closed, so it has nothing that a check writes. Work that holds the queue anyway is not judged.
 	if needsChecks && e.claim.Hold == "" {
-		err = e.checker.run()
+		if err = e.checker.run(); err == nil && e.claim.Checks.hasRun() {
+			e.workdir.Worktree.RecordChecked()
+		}
 		e.workdir.Worktree.EndChecks()
 	}
 	e.stopWork(errEnded)

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/local/checks"
 	"github.com/errand/errand/internal/local/runner/outbox"
 	"github.com/errand/errand/internal/local/runner/workdir"
+	"github.com/errand/errand/internal/local/shadowgit"
 )
 
 // checkCombined runs the checks on the commit that the base would move to, in the session's worktree. It fails unless all pass.
@@ -20,9 +22,29 @@ func (j *landingJob) checkCombined(base branches.Branch, c branches.Comparison, 
 	if len(planned) == 0 {
 		return "No check ran.", nil
 	}
+	const passed = "The checks passed there."
+	aside, err := j.workdir.Worktree.SetAsideIgnored()
+	if err == nil {
+		err = j.runChecks(planned, base, c, combined)
+	}
+	j.workdir.Worktree.EndTrial(c.Tip)
+	failure, hasFailed := errors.AsType[*agent.Error](err)
+	switch {
+	case !hasFailed || len(aside) == 0:
+		return passed, err
+	case failure.Code == codeLandingChecksFailed:
+		failure.Message += "\nThe checks ran without " + shadowgit.FormatPaths(aside) + ", which git ignores and only the worktree has. " +
+			"If they need that, it must be committed, or be made by the runner's --setup."
+		return "", failure
+	}
+	j.reports.LogLine("Running the checks again with " + shadowgit.FormatPaths(aside) + ", which git ignores, since they cannot judge the work without that.")
+	return passed, j.runChecks(planned, base, c, combined)
+}
+
+func (j *landingJob) runChecks(planned []plannedCheck, base branches.Branch, c branches.Comparison, combined string) error {
 	files, err := j.show(c.Tip, combined)
 	if err != nil {
-		return "", err
+		return err
 	}
 	var failed, broken []checks.Check
 	for _, check := range planned {
@@ -30,7 +52,7 @@ func (j *landingJob) checkCombined(base branches.Branch, c branches.Comparison, 
 		if result.Output = new(couldNotRun("", check.Problem)); check.Problem == "" {
 			j.postCheck(inputOf(check.Check, client.CheckStatusRunning))
 			if result = j.checker.judge(check.Check, &files); j.work.Err() != nil {
-				return "", context.Cause(j.work)
+				return context.Cause(j.work)
 			}
 		}
 		j.postCheck(result)
@@ -42,13 +64,13 @@ func (j *landingJob) checkCombined(base branches.Branch, c branches.Comparison, 
 	}
 	switch {
 	case len(broken) > 0:
-		return "", &agent.Error{
+		return &agent.Error{
 			Code: "LANDING_CHECK_ERROR", Message: fmt.Sprintf("%s could not run, so the work was not merged into %s; read the output, fix the cause, and land again", quoteNames(broken), base),
 		}
 	case len(failed) > 0:
-		return "", j.blame(base, c, failed)
+		return j.blame(base, c, failed)
 	}
-	return "The checks passed there.", nil
+	return nil
 }
 
 // blame runs the failed checks on the base alone, so that the agent is not asked to fix what was broken already.
@@ -65,7 +87,7 @@ func (j *landingJob) blame(base branches.Branch, c branches.Comparison, failed [
 			}
 		}
 	}
-	return &agent.Error{Code: "LANDING_CHECKS_FAILED", Message: fmt.Sprintf("%s failed on the work combined with %s, so it was not merged", quoteNames(failed), base)}
+	return &agent.Error{Code: codeLandingChecksFailed, Message: fmt.Sprintf("%s failed on the work combined with %s, so it was not merged", quoteNames(failed), base)}
 }
 
 // show checks out a commit in the worktree, and runs the setup command if the files are not those that it has run on.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
@@ -15,8 +16,9 @@ import (
 )
 
 const (
-	codeLandingFailed   = "LANDING_FAILED"
-	codeLandingConflict = "LANDING_CONFLICT"
+	codeLandingFailed       = "LANDING_FAILED"
+	codeLandingConflict     = "LANDING_CONFLICT"
+	codeLandingChecksFailed = "LANDING_CHECKS_FAILED"
 	// maxCombinations bounds how often one landing starts over because somebody moved the base while its checks ran.
 	maxCombinations = 5
 )
@@ -66,17 +68,9 @@ func (j *landingJob) publish() (string, error) {
 
 // merge takes its turn on the base, and moves that to the combined work if the checks pass there.
 func (j *landingJob) merge() (summary string, err error) {
-	base, err := j.branch.FindBase(j.work)
+	base, release, err := j.takeTurn()
+	defer release()
 	if err != nil {
-		return "", err
-	}
-	identity, err := j.branch.Repo.Identity(j.work, base)
-	if err != nil {
-		return "", err
-	}
-	turn := j.runner.baseLocks.enqueue(identity)
-	defer turn.release()
-	if err := turn.wait(j.work); err != nil {
 		return "", err
 	}
 	if err := j.workdir.Worktree.Prepare(text.Of(j.order.Session.Title), text.Of(j.order.Session.Branch), nil, nil); err != nil {
@@ -104,6 +98,43 @@ func (j *landingJob) merge() (summary string, err error) {
 	return "", &agent.Error{Code: codeLandingFailed, Retryable: true, Message: fmt.Sprintf("%s kept moving while the checks ran; land again", base)}
 }
 
+// takeTurn waits until no other landing has the base. If the base is another session's branch, it first waits for that session,
+// which may land meanwhile and so change the base. The caller must call release.
+func (j *landingJob) takeTurn() (base branches.Branch, release func(), err error) {
+	var owner *ticket
+	release = func() {}
+	for {
+		if base, err = j.branch.FindBase(j.work); err != nil {
+			return base, release, err
+		}
+		if j.branch.BaseOwner != nil && owner != nil && owner.key == j.branch.BaseOwner.Id {
+			break
+		}
+		if release(); j.branch.BaseOwner == nil {
+			release = func() {}
+			break
+		}
+		owner = j.runner.sessionLocks.enqueue(j.branch.BaseOwner.Id)
+		release = owner.release
+		if err := j.await(owner, "the session that "+base.String()+" belongs to"); err != nil {
+			return base, release, err
+		}
+	}
+	identity, err := j.branch.Repo.Identity(j.work, base)
+	if err != nil {
+		return base, release, err
+	}
+	turn, releaseOwner := j.runner.baseLocks.enqueue(identity), release
+	return base, func() { turn.release(); releaseOwner() }, j.await(turn, "an earlier landing on "+base.String())
+}
+
+// await waits for a lock, and tells people what for if that takes a while.
+func (j *landingJob) await(lock *ticket, holder string) error {
+	notice := time.AfterFunc(time.Second, func() { j.reports.LogLine("Waiting for " + holder + ".") })
+	defer notice.Stop()
+	return lock.wait(j.work)
+}
+
 func (j *landingJob) mergeOnce(own shadowgit.SessionBranch, base branches.Branch) (summary string, err error) {
 	baseTip, err := j.fetchBase(j.branch, base)
 	if err != nil {
@@ -123,7 +154,7 @@ func (j *landingJob) mergeOnce(own shadowgit.SessionBranch, base branches.Branch
 	case c.AddsNothing:
 		return fmt.Sprintf("%s has all of this session's work already.", base), nil
 	}
-	message, err := j.branch.CommitMessage(j.work, base, j.wanted.Squash)
+	message, err := j.branch.CommitMessage(j.work, base, j.wanted.Squash, j.masker.Mask)
 	if err != nil {
 		return "", err
 	}
@@ -144,21 +175,18 @@ func (j *landingJob) mergeOnce(own shadowgit.SessionBranch, base branches.Branch
 // moveBase waits for any prompt that works on the files which it would change. It then makes sure that nobody has stopped the landing.
 func (j *landingJob) moveBase(base branches.Branch, c branches.Comparison, combined string) error {
 	checkout, err := j.branch.Repo.CheckoutOf(j.work, base)
-	if err != nil {
+	if err = cmp.Or(err, j.lease.waitUntilNotHalted()); err != nil {
 		return err
 	}
-	var waits []*ticket
-	if j.branch.BaseSession != nil && base.Remote == "" {
-		waits = append(waits, j.runner.sessionLocks.enqueue(j.branch.BaseSession.Id))
-	}
 	if checkout != "" {
-		waits = append(waits, j.runner.dirLocks.enqueue(j.runner.projects.outermost(j.claim.Project)))
+		folder := j.runner.dirLocks.enqueue(j.runner.projects.outermost(j.claim.Project))
+		defer folder.release()
+		if err := j.await(folder, "the prompt that is running in the project's folder"); err != nil {
+			return err
+		}
 	}
-	for _, lock := range waits {
-		defer lock.release()
-	}
-	for _, lock := range waits {
-		if err := lock.wait(j.work); err != nil {
+	if owner := j.branch.BaseOwner; owner != nil {
+		if err := owner.ReportNewWork(j.work); err != nil {
 			return err
 		}
 	}

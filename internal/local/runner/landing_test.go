@@ -368,6 +368,21 @@ func TestPush(t *testing.T) {
 		s.land(push)
 		assert.Equal(t, "README\na\nb\ntheirs", w.shell(teammate, "git pull -q --ff-only; ls"))
 	})
+	t.Run("publishes neither a person's commits nor a secret", func(t *testing.T) {
+		w := newLandingWorld(t, "", "")
+		remote := addRemote(w)
+		w.inProject("git commit -qm Private --allow-empty")
+		w.config.Env = append(w.config.Env, "SERVICE_TOKEN=hunter2-0123456789")
+		w.startRunner()
+		s := w.finish("touch a # with hunter2-0123456789")
+		assert.Contains(t, s.failToLand("PUSH_FAILED", push), "push main first")
+		s.land(nil)
+		assert.Contains(t, s.failToLand("PUSH_FAILED", push), "push main first")
+
+		w.inProject("git push -q origin main~:main")
+		s.land(push)
+		assert.Regexp(t, `^touch a # with [^h]`, w.shell(remote, "git log -1 --format=%B "+s.branch()))
+	})
 	t.Run("without a worktree, has only the prompts' changes", func(t *testing.T) {
 		w := newLandingWorld(t, "", "")
 		w.inProject("seq 20 >numbers; git add .; git commit -qm Numbers")
@@ -429,4 +444,72 @@ func TestWhatChecksWroteDoesNotKeepAWorktreeButAPersonsFileDoes(t *testing.T) {
 	stop()
 	assert.Contains(t, strings.Join(w.collect(w.config.Client), ""), "may be yours")
 	assert.FileExists(t, filepath.Join(kept.worktree(), "cache", "mine"))
+}
+
+func TestStackedWorkLandsWhereItsBaseHasGoneAndNeverDeadlocks(t *testing.T) {
+	w := newLandingWorld(t, "if [ -e $NOTES/hold ] && [ ! -e child ]; then "+waitsAt("check")+"fi", "")
+	w.startRunner()
+	parent := w.finish("touch parent")
+	w.settings = apptest.Vars{"base": parent.task}
+	child, sibling := w.finish("touch child"), w.finish("touch child sibling")
+	w.server.Admin.Do(`mutation($id: ID!) { acceptSession(id: $id) { session { id } } }`, apptest.Vars{"id": parent.id})
+	assert.Contains(t, w.finish("touch early").land(nil), "Merged into "+parent.branch())
+	assert.Equal(t, "OPEN", parent.review(), "its branch has more to land")
+
+	require.NoError(t, os.WriteFile(filepath.Join(w.notes, "hold"), nil, 0o600))
+	parent.startLanding(nil)
+	w.reached("check")
+	child.startLanding(nil)
+	agenttest.Eventually(t, "the wait", func() bool { return strings.Contains(w.log(child.task), "Waiting for the session") })
+	w.pass("check")
+	assert.Contains(t, child.awaitEnd().Get("summary").Str, "Merged into main")
+
+	parent.awaitEnd()
+	parent.send("touch more")
+	parent.awaitEnd()
+	parent.startLanding(nil)
+	sibling.startLanding(nil)
+	assert.Equal(t, "COMPLETED", sibling.awaitEnd().Get("status").Str)
+	if parent.awaitEnd(); parent.review() == "OPEN" { // The sibling came first, and landed on its branch.
+		parent.land(nil)
+	}
+	assert.Equal(t, "README child early errand.yaml more parent sibling", w.inProject("echo $(LC_ALL=C ls)"))
+}
+
+func TestChecksOfALandingSeeOnlyWhatTheBaseWillHave(t *testing.T) {
+	const needsLibrary = "[ ! -e a ] || [ -e lib/b ]"
+	newWorldIgnoring := func(t *testing.T, test, fix string) *world {
+		t.Helper()
+		w := newLandingWorld(t, test, fix)
+		w.inProject("echo lib/ >.gitignore; git add .; git commit -qm Ignore")
+		w.startRunner()
+		return w
+	}
+	t.Run("an ignored file that the work needs", func(t *testing.T) {
+		w := newWorldIgnoring(t, needsLibrary, `echo "$prompt" >$NOTES/prompt; git add -f lib`)
+		w.finish("mkdir lib; touch a lib/b").land(nil)
+		assert.Contains(t, w.note("prompt"), `ran without "lib"`)
+		w.inProject(needsLibrary)
+	})
+	t.Run("ignored packages that the base needs too", func(t *testing.T) {
+		w := newWorldIgnoring(t, "test -e lib/b", "echo fix >>$NOTES/fixes")
+		w.finish("mkdir lib; touch a lib/b").land(nil)
+		assert.Empty(t, w.note("fixes"))
+	})
+	t.Run("a change that git overlooks", func(t *testing.T) {
+		w := newWorldIgnoring(t, "true", "")
+		s := w.finish("git update-index --assume-unchanged README; echo hidden >README; touch a")
+		assert.Contains(t, s.failToLand("LANDING_FAILED", nil), "git was told to overlook")
+	})
+}
+
+func TestAFixOfALandingHasTheBasesPackages(t *testing.T) {
+	w := newLandingWorld(t, "[ ! -e a ] || [ $(cat wanted) = 1 ]", "cp installed $NOTES/installed; mv a b")
+	w.inProject("echo installed >.gitignore; echo 1 >wanted; git add .; git commit -qm Wanted")
+	w.config.Setup = "cp wanted installed"
+	w.startRunner()
+	s := w.finish("touch a")
+	w.inProject("echo 2 >wanted; git commit -qam Newer")
+	s.land(nil)
+	assert.Equal(t, "2", w.note("installed"))
 }

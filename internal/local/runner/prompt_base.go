@@ -3,6 +3,7 @@ package runner
 import (
 	"fmt"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/local/runner/landing"
 	"github.com/errand/errand/internal/local/shadowgit"
 )
@@ -14,6 +15,9 @@ func (j *promptJob) findStart() (ref, commit string, err error) {
 		return "", "", err
 	}
 	base, err := branch.FindBase(j.work)
+	if owner := branch.BaseOwner; err == nil && owner != nil && !isIdle(owner.LandingSession) {
+		err = fmt.Errorf("its base, %s, is still running, so its branch is not finished; retry when it has ended", text.Of(branch.Base))
+	}
 	if err == nil {
 		commit, err = j.fetchBase(branch, base)
 	}
@@ -51,8 +55,23 @@ func (j *promptJob) mergeBase() error {
 	})
 	if len(conflicts) > 0 {
 		j.reports.LogLine(fmt.Sprintf("Merging %s left conflicts in %s.", base, shadowgit.FormatPaths(conflicts)))
+		j.checker.beforeRun = j.setUpAgain
+	} else if err == nil {
+		j.setUpAgain()
 	}
 	return err
+}
+
+// setUpAgain installs what the merged base needs. A failure ends nothing: the agent may be there to fix it, and the checks show it.
+func (j *promptJob) setUpAgain() {
+	if j.runner.cfg.Setup == "" {
+		return
+	}
+	j.workdir.CheckFiles.Around(j.workdir.CheckFiles.Now(), func() {
+		if err := j.runSetup(); err != nil {
+			j.reports.LogLine("After the merge of the base, " + err.Error())
+		}
+	})
 }
 
 func (j *promptJob) isLandingFix() bool {

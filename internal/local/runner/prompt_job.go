@@ -36,6 +36,9 @@ func (j *promptJob) prepare() (err error) {
 	if j.order.Trigger == client.TriggerRevert || j.order.Reverts != nil {
 		j.saveClaim(func() { j.claim.IsUndo = true })
 	}
+	if j.order.FixAttempt > 0 || j.order.Pretask != nil && j.order.Pretask.IsFeedback {
+		j.saveClaim(func() { j.claim.QuotesOutput = true })
+	}
 	j.sender.usage.adoptUnreported()
 	recorder := j.workdir.Recorder
 	own := workdir.Subtask{ID: j.order.Subtasks.Nodes[0].Id, Prompt: j.order.Subtasks.Nodes[0].Prompt}

@@ -194,3 +194,33 @@ func TestKillAtEachStageGivesOnePullRequestAndOnePromptForAComment(t *testing.T)
 		})
 	}
 }
+
+func TestASecondPullRequestAfterASquashMergesAndClaimsNoChecks(t *testing.T) {
+	w := newForgeWorld(t)
+	w.settings = apptest.Vars{"land": "PR", "schedule": apptest.Vars{"cron": "@yearly"}}
+	w.startRunner()
+	s := w.queueInWorktree("echo 1 >count")
+	w.awaitPushed(s, 1)
+	assert.Equal(t, "main", s.get("task { base }").Get("task.base").Str, "a later merge must not go to the remote")
+	w.repo.Merge(1, "squash")
+	s.awaitValue("review", "review", "LANDED")
+
+	s.send("echo 2 >count")
+	assert.Contains(t, s.awaitEnd().Get("summary").Str, "Opened pull request #2")
+	assert.Contains(t, w.repo.PullRequests()[1].Body, "**Checks:** none has run", "the base was merged in after them")
+	w.inProject("git switch -qc other; git branch -qD main")
+	w.repo.Merge(2, "merge")
+	s.awaitValue("review", "review", "LANDED")
+	assert.Equal(t, "2", w.shell(w.teammate, "git pull -q; cat count"))
+}
+
+func TestFollowingStopsWhenTheTokenIsRefused(t *testing.T) {
+	w := newForgeWorld(t)
+	stop := w.startRunner()
+	s := w.finish("touch a")
+	s.land(asPullRequest)
+	stop()
+	w.config.Forge.Token = strings.Repeat("0", 40)
+	w.startRunner()
+	s.awaitStopReason("the runner cannot read it")
+}

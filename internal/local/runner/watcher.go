@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/errand/errand/internal/base/text"
@@ -30,14 +31,15 @@ type watcher struct {
 	*Runner
 	seen map[string]*watched // by session
 
-	// These last for one pass. tips has the digest of each project's branches, and fetched the remotes' branches that are fresh.
-	tips    map[string]string
+	// These last for one pass. tips has each project's branches, and fetched the remotes' branches that are fresh.
+	tips    map[string]map[string]string
 	fetched map[string]bool
 }
 
 // watched is what a watcher remembers of one session.
 type watched struct {
-	// state is what its branch was last reported for.
+	// refs are those of its branch and its base, and state is what those were last reported for.
+	refs  []string
 	state string
 	// nextPoll is when to ask its remote and its forge again. It is zero if its base is local.
 	nextPoll time.Time
@@ -74,7 +76,7 @@ func (w *watcher) pass(ctx context.Context) (count int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	w.tips, w.fetched = map[string]string{}, map[string]bool{}
+	w.tips, w.fetched = map[string]map[string]string{}, map[string]bool{}
 	maps.DeleteFunc(w.seen, func(sessionID string, _ *watched) bool {
 		return !slices.ContainsFunc(sessions, func(s client.LandingSession) bool { return s.Id == sessionID })
 	})
@@ -100,15 +102,24 @@ func (w *watcher) watch(ctx context.Context, listed *client.LandingSession, seen
 	}
 	ctx, cancel := context.WithTimeout(ctx, watchTimeout)
 	defer cancel()
-	if w.tips[record.Project] == "" {
+	if w.tips[record.Project] == nil {
 		tips, err := branches.Open(record.Project, branches.Login{}).AllTips(ctx)
 		if err != nil {
 			return err
 		}
-		w.tips[record.Project] = digest(tips)
+		w.tips[record.Project] = tips
 	}
-	state := fmt.Sprint(w.tips[record.Project], listed.CurrentExecution.Id, text.Of(listed.Base))
-	if state == seen.state && (seen.nextPoll.IsZero() || time.Now().Before(seen.nextPoll)) {
+	state := func() string {
+		words := []string{listed.CurrentExecution.Id, text.Of(listed.Base)}
+		for _, ref := range seen.refs {
+			words = append(words, w.tips[record.Project][ref])
+		}
+		if seen.problem != "" { // Any branch may be the one that was missing.
+			words = append(words, strconv.Itoa(len(w.tips[record.Project])))
+		}
+		return strings.Join(words, " ")
+	}
+	if state() == seen.state && (seen.nextPoll.IsZero() || time.Now().Before(seen.nextPoll)) {
 		return nil
 	}
 	lock := w.sessionLocks.enqueue(listed.Id)
@@ -122,7 +133,7 @@ func (w *watcher) watch(ctx context.Context, listed *client.LandingSession, seen
 		seen.problem = ""
 	}
 	if !client.Is(err, client.Unavailable, client.Internal) {
-		seen.state = state
+		seen.state = state()
 	}
 	return err
 }
@@ -140,6 +151,16 @@ func (w *watcher) report(ctx context.Context, sessionID, project string, seen *w
 	base, err := s.CurrentBase(ctx)
 	if err != nil {
 		return err
+	}
+	own, err := s.Branch(ctx)
+	if err != nil {
+		return err
+	}
+	if seen.refs = []string{branches.Branch{Name: own.Name}.Ref(), base.Ref()}; s.BaseOwner != nil {
+		// The base changes when that session's work is merged into its own.
+		if further, err := s.BaseOwner.CurrentBase(ctx); err == nil {
+			seen.refs = append(seen.refs, further.Ref())
+		}
 	}
 	if base.Remote == "" {
 		seen.nextPoll = time.Time{}

@@ -66,6 +66,10 @@ func RequireCommitted(ctx context.Context, projectDir, path, branch string) erro
 		conflicts, err := w.conflicts(ctx)
 		return cmp.Or(err, fmt.Errorf("%w: conflicts are left in %s", ErrStillMerging, FormatPaths(conflicts)))
 	}
+	if hidden, err := w.hiddenChanges(ctx); err != nil || len(hidden) > 0 {
+		return cmp.Or(err, fmt.Errorf("git was told to overlook %s in %s, so the changes there are in no commit; "+
+			"undo that with git update-index --no-assume-unchanged or --no-skip-worktree", FormatPaths(hidden), w.dir))
+	}
 	return w.requireCommitted(ctx)
 }
 

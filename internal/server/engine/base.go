@@ -70,7 +70,7 @@ func (c *Change) findBaseSession(s *Session) {
 
 // keepScheduledBase gives a scheduled task that has no base the one that its run found, so that later runs do not depend on what is checked out.
 func (c *Change) keepScheduledBase(s *Session, found string) {
-	if t := c.task; t.Base == "" && s.Base == "" && s.Worktree && t.Worktree && t.ScheduleEnabled && checkBranchBase(found) == nil {
+	if t := c.task; t.Base == "" && s.Base == "" && s.Worktree && t.Worktree && t.ScheduleEnabled && found != "" && checkBranchBase(found) == nil {
 		t.Base, t.UpdatedAt = found, c.Now
 		c.emitForTask(TaskUpdated, Facts{})
 	}

@@ -32,6 +32,7 @@ func (r HoldReason) NeedsPerson() bool {
 func (c *Change) settleQueue(s *Session, ended *Execution, wasPaused bool) {
 	resendInstructionsIfUnseen(s, ended)
 	c.settlePrompt(s, ended)
+	c.settleFollowing(s, ended)
 	halt := c.haltAtEnd(ended, wasPaused)
 	before := s.HoldReason
 	s.HoldReason = holdAfter(before, ended, halt, c.queue(s))
@@ -95,6 +96,7 @@ func (c *Change) settlePrompt(s *Session, ended *Execution) {
 	}
 	if ended.ranToEnd() {
 		p.Status = PretaskDone
+		s.HasFeedbackToPush = s.HasFeedbackToPush || p.FromForge && s.PullRequest.isOpen() && s.Review != ReviewDiscarded
 		c.emit(ended, PretaskCompleted, facts)
 		return
 	}

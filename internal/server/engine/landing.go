@@ -66,6 +66,9 @@ func (c *Change) Land(s *Session, in LandRequest) (*Execution, error) {
 		if in.Base != "" {
 			s.Base, s.BaseSessionID = in.Base, ""
 		}
+		if len(c.queue(s)) == 0 && s.HoldReason != HeldByBudget {
+			s.HoldReason = "" // It holds nothing back, and would keep a pull request's feedback from running.
+		}
 		if s.Review != "" && (s.BranchState == nil || !s.BranchState.IsMerged) {
 			s.Review = ReviewOpen // Work that was only pushed, accepted or discarded must show in the inbox if this fails.
 		}
@@ -118,18 +121,15 @@ func (c *Change) landIfDue(s *Session) error {
 	if !s.IsLandingDue && !s.HasFeedbackToPush || len(c.queue(s)) > 0 {
 		return nil
 	}
-	landing := c.automaticLanding(s)
-	if landing == nil || s.HoldReason != "" && s.HoldReason != HeldByBudget || c.requireLandable(s, landing.Mode) != nil {
+	landing, last := c.automaticLanding(s), c.Execution(s.CurrentExecutionID)
+	if landing == nil {
 		return nil
 	}
 	// After a skip or an undo, no check has passed on the files as they are.
-	last := c.Execution(s.CurrentExecutionID)
-	if last.Status != Completed || !last.kind().isChecked || last.IsLanding() || !c.isBotActive(s.BotID) {
-		return nil
-	}
+	isDone := last.Status == Completed && last.kind().isChecked && !last.IsLanding() && (s.HoldReason == "" || s.HoldReason == HeldByBudget)
 	switch {
-	case !s.IsLandingDue: // The agent changed nothing for the feedback, so the round ends without a push.
-		s.HasFeedbackToPush = false
+	case !s.IsLandingDue || !isDone || c.requireLandable(s, landing.Mode) != nil || !c.isBotActive(s.BotID):
+		s.HasFeedbackToPush = false // Its round ends without a push.
 	case (s.HasUncheckedWork || last.Result() == ResultAlreadyFailing) && landing.Mode != LandByMerge: // A merge runs the checks itself.
 		s.IsLandingDue, s.HasFeedbackToPush = false, false
 		c.addMessage(last, TextMessage, "The work is not pushed, because its checks have not passed on it. To push it anyway, land it yourself.", "").AuthorID = ""
@@ -137,6 +137,14 @@ func (c *Change) landIfDue(s *Session) error {
 		s.HoldReason = HeldByBusyTask
 	default:
 		return c.startExecution(s, &Execution{Trigger: TriggerLand, Landing: landing}, landing.describe())
+	}
+	return nil
+}
+
+// cancelUnwantedLanding stops a landing that the task no longer asks for.
+func (c *Change) cancelUnwantedLanding() error {
+	if e := c.unfinished(); e != nil && e.IsLanding() && e.Landing.Cause == LandedByTask && e.Landing.Mode != c.task.Land {
+		return c.finish(e, Stopped, nil)
 	}
 	return nil
 }

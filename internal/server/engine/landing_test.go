@@ -186,3 +186,35 @@ func TestTextFromAForgeStaysIndented(t *testing.T) {
 		assert.NotRegexp(t, `[\r\n](x|FORGED)`, s.Text(p.ID))
 	}
 }
+
+func TestAStopEndsTheFollowingUntilAPersonLandsAgain(t *testing.T) {
+	s := newLandingStory(t, "", "One")
+	s.change()
+	s.Must(s.land(engine.LandByPullRequest))
+	s.push()
+	s.poll(engine.PullRequestOpen, "a")
+	s.Stop()
+	assert.Equal(t, "its task was stopped", *s.TheSession().PullRequest.StopReason)
+	s.Must(s.ToSession(func(c *engine.Change, session *engine.Session) error { return c.SkipPrompt(session, "") }))
+	s.Type("An experiment")
+	s.change()
+	s.ExpectStatus(engine.Completed) // Nobody has asked to push that.
+
+	s.Must(s.land(engine.LandByPullRequest))
+	s.Stop()
+	s.Must(s.land(engine.LandByPullRequest))
+	s.push()
+	s.poll(engine.PullRequestOpen, "b")
+	s.ExpectStatus(engine.InProgress)
+}
+
+func TestClearingTheSettingStopsALandingThatWaits(t *testing.T) {
+	s := newLandingStory(t, engine.LandByMerge, "One")
+	s.change()
+	s.Claim()
+	s.FailWith(engine.Failure{Retryable: true})
+	s.Must(s.ToTask(func(c *engine.Change) error {
+		return c.UpdateTask(func(e *engine.Edit) error { e.Land = ""; return nil })
+	}))
+	s.ExpectStatus(engine.Stopped)
+}

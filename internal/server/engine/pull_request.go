@@ -125,16 +125,17 @@ func (c *Change) endPullRequest(s *Session, state PullRequestState) {
 func (c *Change) queueFeedback(s *Session, feedback []*Feedback) error {
 	pr, queued := s.PullRequest, 0
 	for _, f := range feedback {
+		isInRound := s.HasFeedbackToPush || slices.ContainsFunc(c.queue(s), func(p *Pretask) bool { return p.FromForge })
 		switch {
 		case !pr.IsFollowed() || slices.Contains(pr.HandledFeedback, f.Key):
 			continue
-		case !s.HasFeedbackToPush && pr.Rounds >= pr.MaxRounds:
+		case !isInRound && pr.Rounds >= pr.MaxRounds:
 			c.stopFollowing(s, fmt.Sprintf("it has new feedback after %s, which is the limit", english.Plural(pr.Rounds, "round", "")))
 			continue
 		case len(pr.HandledFeedback) >= maxHandledFeedback || len(c.queue(s)) >= maxPretasks:
 			c.stopFollowing(s, "it has more feedback than a queue can hold")
 			continue
-		case !s.HasFeedbackToPush:
+		case !isInRound:
 			pr.Rounds++
 		}
 		p := c.newPretask(s, f.prompt(pr.Number))
@@ -142,7 +143,7 @@ func (c *Change) queueFeedback(s *Session, feedback []*Feedback) error {
 		// Following is not turned off by autoExecute, but it waits for a hold, and for the prompts ahead of it.
 		p.RunsNext = s.HoldReason == "" && !slices.ContainsFunc(c.queue(s).pending(), func(p *Pretask) bool { return !p.FromForge })
 		c.addPretasks(s, nil, p)
-		pr.HandledFeedback, s.HasFeedbackToPush = append(pr.HandledFeedback, f.Key), true
+		pr.HandledFeedback = append(pr.HandledFeedback, f.Key)
 		queued++
 	}
 	if queued == 0 {
@@ -150,6 +151,14 @@ func (c *Change) queueFeedback(s *Session, feedback []*Feedback) error {
 	}
 	c.announcePullRequest(s, fmt.Sprintf("has feedback, which is queued as %s (round %d of %d)", english.Plural(queued, "prompt", ""), pr.Rounds, pr.MaxRounds))
 	return c.advanceQueue(s)
+}
+
+// settleFollowing ends the following of a session that a person has stopped, whose feedback would otherwise wait unseen.
+func (c *Change) settleFollowing(s *Session, ended *Execution) {
+	if ended.Status == Stopped {
+		s.HasFeedbackToPush = false
+		c.stopFollowing(s, "its task was stopped")
+	}
 }
 
 // dropFeedback deletes the prompts that wait to work on a pull request which no longer needs them.

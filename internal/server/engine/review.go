@@ -31,7 +31,7 @@ type LandingState struct {
 	IsLandingDue, HasUnlandedWork bool
 	// HasUncheckedWork is set with them, until checks pass or a prompt completes that has none.
 	HasUncheckedWork bool
-	// HasFeedbackToPush is set from when a pull request's feedback is queued until that round ends.
+	// HasFeedbackToPush is set when the agent has worked on a pull request's feedback, until that round ends.
 	HasFeedbackToPush bool
 	LatestLandingID   id.ID `bun:",nullzero"`
 	BranchState       *BranchState
@@ -119,6 +119,8 @@ type BranchState struct {
 type BranchReport struct {
 	SessionID, RunnerID id.ID
 	BranchState
+	StartedFrom string
+	HasNewWork  bool
 }
 
 // ReportBranch records how a session's branch stands. Work that turns out to be merged has landed.
@@ -137,7 +139,11 @@ func (c *Change) ReportBranch(s *Session, in BranchReport) error {
 		s.BranchState = &state
 		c.emitForSession(s, BranchUpdated, Facts{})
 	}
-	c.keepScheduledBase(s, state.Base)
+	c.keepScheduledBase(s, in.StartedFrom)
+	if in.HasNewWork {
+		s.Review, s.HasUnlandedWork, s.HasUncheckedWork = ReviewOpen, true, true
+		return nil
+	}
 	// Without a worktree, the branch has only the work that was last pushed.
 	if state.IsMerged && (s.Worktree || !s.HasUnlandedWork) && !c.isRunning(s) {
 		s.HasUnlandedWork = false

@@ -254,7 +254,7 @@ func (c *Change) UpdateTask(edit func(*Edit) error) error {
 		t.Settings, t.UpdatedAt = wanted.Settings, c.Now
 		c.emitForTask(TaskUpdated, Facts{})
 	}
-	return nil
+	return c.cancelUnwantedLanding()
 }
 
 // RecordDocumentEdit notes that the task's instructions now have another version or title.

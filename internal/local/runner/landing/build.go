@@ -29,7 +29,7 @@ type builtBranch struct {
 }
 
 // build adds a commit for each prompt that the branch does not have yet. A new branch begins at start.
-func (s *Session) build(ctx context.Context, base branches.Branch, start string, notify func(...string)) error {
+func (s *Session) build(ctx context.Context, base branches.Branch, start string, p Push) error {
 	prompts, err := s.prompts(ctx)
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ func (s *Session) build(ctx context.Context, base branches.Branch, start string,
 	prompts = prompts[min(built.NextIndex, len(prompts)):]
 	built.NextIndex += len(prompts)
 	for _, prompt := range withoutUndone(prompts) {
-		if built.Commit, err = s.commitPrompt(ctx, built.Commit, prompt, notify); err != nil {
+		if built.Commit, err = s.commitPrompt(ctx, built.Commit, prompt, p); err != nil {
 			return pushFailed("the changes of prompt %d cannot be put on a branch from %s: %v\nIf they build on work of yours that is not pushed, push that first, or commit and push the files yourself",
 				prompt.Index+1, base, err)
 		}
@@ -82,7 +82,7 @@ func withoutUndone(prompts []client.LandedPrompt) (kept []client.LandedPrompt) {
 	return kept
 }
 
-func (s *Session) commitPrompt(ctx context.Context, parent string, prompt client.LandedPrompt, notify func(...string)) (string, error) {
+func (s *Session) commitPrompt(ctx context.Context, parent string, prompt client.LandedPrompt, p Push) (string, error) {
 	patch, err := os.CreateTemp(string(s.all.SessionDir(s.Id)), "patch-")
 	if err != nil {
 		return "", err
@@ -99,10 +99,10 @@ func (s *Session) commitPrompt(ctx context.Context, parent string, prompt client
 		for _, o := range omitted[:min(len(omitted), 10)] {
 			fmt.Fprintf(&list, " %q (%s)", o.Path, o.Reason)
 		}
-		notify(fmt.Sprintf("The commit for prompt %d leaves out what its diff does:%s.", prompt.Index+1, &list))
+		p.Notify(fmt.Sprintf("The commit for prompt %d leaves out what its diff does:%s.", prompt.Index+1, &list))
 	}
 	if _, err := patch.Seek(0, io.SeekStart); err != nil {
 		return "", err
 	}
-	return s.Repo.Apply(ctx, parent, patch, shadowgit.CommitMessage(prompt.Prompt))
+	return s.Repo.Apply(ctx, parent, patch, shadowgit.CommitMessage(ownWords(prompt, p.Mask)))
 }

@@ -3,11 +3,13 @@ package landing
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/base/gitref"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/branches"
@@ -28,6 +30,14 @@ const (
 // Follow reads the session's open pull request once, and reports its end, or else its new feedback, or a reason to stop.
 // base must have been fetched. mask hides secrets in the forge's text.
 func (s *Session) Follow(ctx context.Context, base branches.Branch, mask func(string) string) error {
+	err := s.follow(ctx, base, mask)
+	if refusal, ok := errors.AsType[*forge.Error](err); ok && !refusal.IsTemporary && s.PullRequest.IsFollowed {
+		return errors.Join(err, s.stopFollowing(ctx, "the runner cannot read it: "+refusal.Message))
+	}
+	return err
+}
+
+func (s *Session) follow(ctx context.Context, base branches.Branch, mask func(string) string) error {
 	if !s.hasOpenPullRequest() {
 		return nil
 	}
@@ -39,6 +49,9 @@ func (s *Session) Follow(ctx context.Context, base branches.Branch, mask func(st
 	switch {
 	case err != nil:
 		return err
+	case pr.Base != base.Name && gitref.IsBranchName(pr.Base): // It has been given another base. The next poll fetches that.
+		s.record.Target = branches.Branch{Remote: base.Remote, Name: pr.Base}
+		return s.save()
 	case pr.State != forge.Open:
 		_, _ = s.Repo.Fetch(ctx, base) // for the merge's commit. The next poll tries again.
 		return s.reportEnd(ctx, pr)

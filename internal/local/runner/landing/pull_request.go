@@ -91,12 +91,12 @@ func (s *Session) openPullRequest(ctx context.Context, host forge.Forge, p Push,
 	if err != nil {
 		return "", err
 	}
-	body := describe(prompts, p.Mask)
-	s.record.Bodies = remember(s.record.Bodies, digest(body))
+	body := s.describe(prompts, p.Mask)
+	s.record.Target, s.record.Bodies = into, remember(s.record.Bodies, digest(body))
 	if err := s.save(); err != nil {
 		return "", err
 	}
-	pr, err := host.CreatePullRequest(ctx, forge.PullRequest{Title: p.Mask(s.title()), Body: body, Branch: from.Name, Base: into.Name})
+	pr, err := host.CreatePullRequest(ctx, forge.PullRequest{Title: s.title(p.Mask), Body: body, Branch: from.Name, Base: into.Name})
 	if err != nil {
 		return "", err
 	}

@@ -75,40 +75,53 @@ func (s *Session) Publish(ctx context.Context, p Push) (summary string, err erro
 
 // branchToPush returns the branch with all the session's work, and whether a new pull request from it would be empty.
 func (s *Session) branchToPush(ctx context.Context, p Push, base, target branches.Branch) (own shadowgit.SessionBranch, isEmpty bool, err error) {
-	var targetTip string
-	if p.Mode == client.LandModePr || !s.Worktree {
-		if targetTip, err = s.FetchBase(ctx, target); err != nil {
-			return own, false, err
-		}
+	fetch := s.FetchBase
+	if p.Mode == client.LandModePush && s.Worktree { // The remote need not have the base.
+		fetch = s.Repo.Fetch
 	}
-	if !s.Worktree {
-		if err := s.build(ctx, base, targetTip, p.Notify); err != nil {
-			return own, false, err
-		}
+	targetTip, err := fetch(ctx, target)
+	if err == nil && !s.Worktree {
+		err = s.build(ctx, base, targetTip, p)
+	}
+	if err != nil {
+		return own, false, err
 	}
 	if own, err = s.Branch(ctx); err != nil || own.Tip == "" {
 		return own, false, cmp.Or(err, pushFailed("the repository no longer has this session's commits; send it another prompt, which restores them"))
 	}
-	if targetTip == "" || s.hasOpenPullRequest() {
-		return own, false, nil
-	}
-	if err := s.requireNoUnpushedBase(ctx, own.Tip, base, target, targetTip); err != nil {
+	if err := s.requireNoUnpushedBase(ctx, own.Tip, base, target); err != nil || targetTip == "" {
 		return own, false, err
 	}
 	c, err := s.Compare(ctx, own.Tip, targetTip)
-	return own, c.AddsNothing, err
+	if err != nil || c.AddsNothing && !s.hasOpenPullRequest() {
+		return own, true, err
+	}
+	// The forge does not know which of the branch's commits were squashed into the base, and would show them again, or conflicts with them.
+	if seenByForge, err := s.Repo.Count(ctx, targetTip, own.Tip); err != nil || seenByForge == c.Ahead || len(c.Conflicts) > 0 {
+		return own, false, err
+	}
+	if own.Tip, err = s.Repo.Commit(ctx, c.Tree, "Merge "+target.String(), own.Tip, targetTip); err != nil {
+		return own, false, err
+	}
+	return own, false, s.moveOwnBranch(ctx, own.Name, own.Tip)
 }
 
-// requireNoUnpushedBase keeps a person's unpushed commits out of a new pull request.
-func (s *Session) requireNoUnpushedBase(ctx context.Context, tip string, base, target branches.Branch, targetTip string) error {
-	if base == target {
+// requireNoUnpushedBase keeps a person's unpushed commits from being published with the work that builds on them.
+func (s *Session) requireNoUnpushedBase(ctx context.Context, tip string, base, target branches.Branch) error {
+	if base == target || !s.Worktree { // A branch without a worktree is built on the remote's.
 		return nil
 	}
 	shared, err := s.Repo.MergeBase(ctx, tip, base.Ref())
-	if err != nil || shared == tip || s.Repo.Contains(ctx, targetTip, shared) {
+	if err != nil {
 		return err
 	}
-	return pushFailed("the work builds on commits of %s that %s lacks, which a pull request would publish too; push %[1]s first, and land again", base, target)
+	if record, _ := s.all.SessionDir(s.Id).Read(); shared == tip && record.Base != "" { // The work has been merged into the base.
+		shared = record.Base
+	}
+	if isPushed, err := s.Repo.IsOnRemote(ctx, target.Remote, shared); err != nil || isPushed {
+		return err
+	}
+	return pushFailed("the work builds on commits of %s that %s lacks, which would be published too; push %[1]s first, and land again", base, target.Remote)
 }
 
 // push brings the remote's branch up to the session's. Commits that somebody else has pushed there are never overwritten. They
@@ -156,13 +169,21 @@ func (s *Session) takeIn(ctx context.Context, own shadowgit.SessionBranch, remot
 	if err != nil {
 		return "", err
 	}
+	return merged, s.moveOwnBranch(ctx, own.Name, merged)
+}
+
+// moveOwnBranch fast-forwards the session's branch.
+func (s *Session) moveOwnBranch(ctx context.Context, name, to string) error {
 	if !s.Worktree {
-		s.record.Built.Commit = merged
-		return merged, cmp.Or(s.save(), s.moveBuiltBranch(ctx))
+		s.record.Built.Commit = to
+		return cmp.Or(s.save(), s.moveBuiltBranch(ctx))
 	}
-	local := branches.Branch{Name: own.Name}
+	local := branches.Branch{Name: name}
 	from, err := s.Repo.Tip(ctx, local)
-	return merged, cmp.Or(err, s.Repo.FastForward(ctx, local, from, merged))
+	if err != nil {
+		return err
+	}
+	return s.Repo.FastForward(ctx, local, from, to)
 }
 
 func pushFailed(format string, args ...any) error {

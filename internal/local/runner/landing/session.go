@@ -40,6 +40,8 @@ type Sessions struct {
 type Session struct {
 	*client.LandingSession
 	Repo branches.Repo
+	// BaseOwner is set by FindBase, if the base is another session's branch.
+	BaseOwner *Session
 
 	all               *Sessions
 	runnerID, project string
@@ -57,6 +59,8 @@ type record struct {
 	// Remote and RemoteBranch are where the branch is pushed.
 	Remote       string `json:"remote,omitempty"`
 	RemoteBranch string `json:"remoteBranch,omitempty"`
+	// Target is the branch that its pull request is for.
+	Target branches.Branch `json:"target,omitzero"`
 	// Pushes has each commit that was about to be pushed, and Pushed is the last that is known to have arrived.
 	Pushes []string `json:"pushes,omitempty"`
 	Pushed string   `json:"pushed,omitempty"`
@@ -120,6 +124,7 @@ func (s *Session) HasGivenBase() bool { return s.Base != nil }
 // FindBase returns the branch that the session lands on.
 func (s *Session) FindBase(ctx context.Context) (base branches.Branch, err error) {
 	name := text.Of(s.Base)
+	s.BaseOwner = nil
 	if id.ID(name).Kind() == id.Task {
 		return s.baseFromTask(ctx, name)
 	}
@@ -159,14 +164,17 @@ func (s *Session) baseFromTask(ctx context.Context, taskID string) (base branche
 	if err == nil && branch.Tip == "" {
 		err = missing
 	}
+	s.BaseOwner = other
 	return branches.Branch{Name: branch.Name}, err
 }
 
 // CurrentBase is FindBase, except that for a session with a pull request it returns the remote's branch, into which that is merged.
 func (s *Session) CurrentBase(ctx context.Context) (branches.Branch, error) {
+	if s.PullRequest != nil && s.PullRequest.State != client.PullRequestStateClosed && s.record.Target.Name != "" {
+		return s.record.Target, nil
+	}
 	base, err := s.FindBase(ctx)
-	isPushedOnly := !s.Worktree && s.record.Pushed != ""
-	if err == nil && (isPushedOnly || s.PullRequest != nil && s.PullRequest.State != client.PullRequestStateClosed) {
+	if err == nil && !s.Worktree && s.record.Pushed != "" { // Its branch was built on the remote's.
 		return s.Repo.Upstream(ctx, base)
 	}
 	return base, err
@@ -198,6 +206,19 @@ func (s *Session) RecordLanding(tip, commit string) error {
 
 // ReportBranch tells the server how the session's branch stands to a base, as that was last fetched, unless it knows.
 func (s *Session) ReportBranch(ctx context.Context, base branches.Branch) error {
+	return s.reportBranch(ctx, base, false)
+}
+
+// ReportNewWork tells the server that another session is about to land on this one's branch, which then needs landing in turn.
+func (s *Session) ReportNewWork(ctx context.Context) error {
+	base, err := s.CurrentBase(ctx)
+	if err != nil {
+		return err
+	}
+	return s.reportBranch(ctx, base, true)
+}
+
+func (s *Session) reportBranch(ctx context.Context, base branches.Branch, hasNewWork bool) error {
 	own, err := s.Branch(ctx)
 	if err != nil || own.Tip == "" {
 		return err
@@ -217,12 +238,12 @@ func (s *Session) ReportBranch(ctx context.Context, base branches.Branch) error 
 		Branch: own.Name, Base: base.String(), Head: own.Tip, Ahead: c.Ahead, Behind: c.Behind, Conflicts: sanitizePaths(c.Conflicts),
 		IsPushed: own.Tip == s.record.Pushed, IsMerged: c.Ahead == 0 && s.hasCommittedWork(own.Tip),
 	}
-	if known := s.BranchState; known != nil && fmt.Sprint(*known) == fmt.Sprint(state) && (!state.IsMerged || !s.isUnderReview()) {
+	if known := s.BranchState; known != nil && !hasNewWork && fmt.Sprint(*known) == fmt.Sprint(state) && (!state.IsMerged || !s.isUnderReview()) {
 		return nil
 	}
 	_, err = client.ReportBranch(ctx, s.all.Client, client.ReportBranchInput{
 		SessionId: s.Id, RunnerId: s.runnerID, Branch: state.Branch, Base: state.Base, Head: state.Head, Ahead: state.Ahead, Behind: state.Behind,
-		Conflicts: state.Conflicts, IsPushed: state.IsPushed, IsMerged: state.IsMerged,
+		Conflicts: state.Conflicts, IsPushed: state.IsPushed, IsMerged: state.IsMerged, StartedFrom: &own.StartedFrom, HasNewWork: hasNewWork,
 	})
 	return err
 }

@@ -34,20 +34,32 @@ func hasChanges(p client.LandedPrompt) bool { return p.Diff != nil && p.Diff.Fil
 func isUndo(p client.LandedPrompt) bool     { return p.Execution != nil && p.Execution.Reverts != nil }
 func isFix(p client.LandedPrompt) bool      { return p.Execution != nil && p.Execution.FixAttempt > 0 }
 
-func (s *Session) title() string {
-	return text.Headline(cmp.Or(text.Of(s.Title), "Changes from Errand"), shadowgit.SubjectLength)
+func isFeedback(p client.LandedPrompt) bool {
+	return p.Execution != nil && p.Execution.Pretask != nil && p.Execution.Pretask.IsFeedback
+}
+
+// ownWords returns a prompt without its secrets, and without the logs and reviews that a fix or feedback quotes.
+func ownWords(p client.LandedPrompt, mask func(string) string) string {
+	if isFix(p) || isFeedback(p) {
+		return text.Headline(mask(p.Prompt), shadowgit.SubjectLength)
+	}
+	return strings.TrimSpace(mask(p.Prompt))
+}
+
+func (s *Session) title(mask func(string) string) string {
+	return text.Headline(cmp.Or(mask(text.Of(s.Title)), "Changes from Errand"), shadowgit.SubjectLength)
 }
 
 // CommitMessage returns the message of the commit that lands the session on its base.
-func (s *Session) CommitMessage(ctx context.Context, base branches.Branch, squash bool) (string, error) {
+func (s *Session) CommitMessage(ctx context.Context, base branches.Branch, squash bool, mask func(string) string) (string, error) {
 	own, err := s.Branch(ctx)
 	if err != nil || !squash {
-		return fmt.Sprintf("%s\n\nMerges %s into %s.", text.Headline("Merge: "+s.title(), shadowgit.SubjectLength), own.Name, base.Name), err
+		return fmt.Sprintf("%s\n\nMerges %s into %s.", text.Headline("Merge: "+s.title(mask), shadowgit.SubjectLength), own.Name, base.Name), err
 	}
 	prompts, err := s.prompts(ctx)
-	paragraphs := []string{s.title()}
+	paragraphs := []string{s.title(mask)}
 	for _, p := range withoutUndone(prompts) {
-		if prompt := strings.TrimSpace(p.Prompt); hasChanges(p) && !isFix(p) && prompt != s.title() {
+		if prompt := ownWords(p, mask); hasChanges(p) && !isFix(p) && prompt != s.title(mask) {
 			paragraphs = append(paragraphs, "* "+strings.ReplaceAll(text.Prefix(prompt, maxQuotedBytes), "\n", "\n  "))
 		}
 	}
@@ -56,20 +68,16 @@ func (s *Session) CommitMessage(ctx context.Context, base branches.Branch, squas
 
 // describe returns a pull request's description, in Markdown. What people and agents wrote is in code blocks, where it can
 // neither mention a person nor close an issue.
-func describe(prompts []client.LandedPrompt, mask func(string) string) string {
+func (s *Session) describe(prompts []client.LandedPrompt, mask func(string) string) string {
 	var body strings.Builder
-	body.WriteString("Errand opened this pull request. An agent wrote the changes, for the prompts below.\n\n**Checks:** " + latestChecks(prompts) + "\n")
+	body.WriteString("Errand opened this pull request. An agent wrote the changes, for the prompts below.\n\n**Checks:** " + s.describeChecks(prompts) + "\n")
 	prompts = withoutUndone(prompts)
 	for i, p := range prompts {
 		if p.Execution != nil && p.Execution.IsChecksOnly {
 			continue
 		}
 		section := fmt.Sprintf("\n### Prompt %d%s\n\n", p.Index+1, describeResult(p))
-		if isFix(p) { // Its text is Errand's own, with a check's output.
-			section += fence(text.Headline(mask(p.Prompt), maxQuotedBytes))
-		} else {
-			section += fence(mask(p.Prompt))
-		}
+		section += fence(ownWords(p, mask))
 		if p.Execution != nil && len(p.Execution.ChangedTests) > 0 {
 			section += "\nIt edited or deleted these tests:\n\n" + fence(strings.Join(p.Execution.ChangedTests, "\n"))
 		}
@@ -95,7 +103,21 @@ func describeResult(p client.LandedPrompt) string {
 	return " (" + strings.ReplaceAll(strings.ToLower(string(p.Execution.Result)), "_", " ") + ")"
 }
 
-// latestChecks says how the checks ended on the files as they are, and claims nothing if those have changed since.
+const notChecked = "none has run on the latest changes."
+
+// describeChecks claims nothing for a commit that the checks have not seen.
+func (s *Session) describeChecks(prompts []client.LandedPrompt) string {
+	results := latestChecks(prompts)
+	if record, _ := s.all.SessionDir(s.Id).Read(); results == "" || s.Worktree && record.Checked != s.record.Pushed {
+		return notChecked
+	}
+	if !s.Worktree {
+		return results + ", in the folder in which the agent worked. None has run on this branch itself."
+	}
+	return results + "."
+}
+
+// latestChecks says how the checks ended after the last prompt that changed a file, or returns "".
 func latestChecks(prompts []client.LandedPrompt) string {
 	for _, p := range slices.Backward(prompts) {
 		var results []string
@@ -112,13 +134,13 @@ func latestChecks(prompts []client.LandedPrompt) string {
 			}
 		}
 		if len(results) > 0 {
-			return strings.Join(results, ", ") + "."
+			return strings.Join(results, ", ")
 		}
 		if hasChanges(p) {
 			break
 		}
 	}
-	return "none has run on the latest changes."
+	return ""
 }
 
 // fence returns a code block whose fence is longer than any run of backticks in it.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/local/shadowgit"
 )
 
@@ -51,7 +52,11 @@ func (c *Committer) commitOutsideChanges() {
 }
 
 func (c *Committer) commitPrompt(conflicted []string) {
-	result, err := c.commit(shadowgit.CommitMessage(c.Open.Prompt), conflicted)
+	message := c.Reports.Masker.Mask(c.Open.Prompt)
+	if c.QuotesOutput && c.Open.MessageID == "" {
+		message = text.Headline(message, shadowgit.SubjectLength)
+	}
+	result, err := c.commit(shadowgit.CommitMessage(message), conflicted)
 	if len(result.Hidden) > 0 {
 		c.Reports.Notify("Git was told to overlook " + shadowgit.FormatPaths(result.Hidden) + ", so the changes there are in no commit.")
 	}

@@ -21,6 +21,8 @@ type SessionRecord struct {
 	Base string `json:"base,omitempty"`
 	// Start is the commit at which the branch began.
 	Start string `json:"start,omitempty"`
+	// Checked is the branch's commit on which the checks last ran.
+	Checked string `json:"checked,omitempty"`
 	// BaseSubmodules has each submodule's commit at the start of that diff, by path.
 	BaseSubmodules map[string]string `json:"baseSubmodules,omitempty"`
 	// SetUp is whether the setup command has succeeded in the worktree.

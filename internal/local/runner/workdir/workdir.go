@@ -30,6 +30,8 @@ type State struct {
 	InWorktree bool   `json:"worktree"`
 	// IsUndo is whether the execution takes a prompt back, which needs no agent.
 	IsUndo bool `json:"isUndo,omitempty"`
+	// QuotesOutput is whether its own prompt is a fix or feedback, whose logs and reviews do not belong in a commit's message.
+	QuotesOutput bool `json:"quotesOutput,omitempty"`
 
 	// Open is the subtask that the agent is working on, and Waiting has those that it has not started.
 	Open    *Subtask  `json:"open,omitempty"`

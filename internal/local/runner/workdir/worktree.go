@@ -22,6 +22,8 @@ type Worktree struct {
 	*Config
 	// A landing's first trial sets these. hasPersonsFiles is whether a person had left files there that no commit holds.
 	hasTried, hasPersonsFiles bool
+	// aside has the ignored paths that are out of the worktree during a trial.
+	aside []string
 }
 
 // Prepare makes sure that the session has a worktree, and sets [State.Dir] to the project's folder in it.
@@ -183,6 +185,18 @@ func (w *Worktree) changeSessionStart(ctx context.Context, change func(ctx conte
 			w.Open.SessionFirst = start
 		}
 	})
+}
+
+// RecordChecked notes that the checks have run on the branch's present commit.
+func (w *Worktree) RecordChecked() {
+	record, err := w.Session.Read()
+	if !w.InWorktree || err != nil {
+		return
+	}
+	branch, err := shadowgit.FindSessionBranch(w.Reporting, w.Project, w.WorktreeDir, record.Branch)
+	if record.Checked = branch.Tip; cmp.Or(err, w.Session.Write(record)) != nil {
+		w.Log.Warn("cannot record which commit was checked, so a pull request will say that none was")
+	}
 }
 
 // EndChecks keeps the caches that checks have written from passing for a person's files, for which the worktree would be kept.

@@ -29,6 +29,15 @@ func (w *Worktree) StartMerge(from, message string, merge func(tip string) (*sha
 	return conflicts, w.Session.Write(record)
 }
 
+// SetAsideIgnored comes before a landing's trials. Until EndTrial, it takes away the ignored files that the project's own folder lacks.
+func (w *Worktree) SetAsideIgnored() (paths []string, err error) {
+	if !w.hasTried {
+		w.hasTried, w.hasPersonsFiles = true, shadowgit.HasLaterFiles(w.Work, w.Project, w.WorktreeDir)
+	}
+	w.aside, err = shadowgit.SetAsideIgnored(w.Work, w.Project, w.WorktreeDir)
+	return w.aside, err
+}
+
 // StartTrial checks out a commit for the checks to run on, and reports whether the setup command must run first.
 // isDifferent is whether its files differ from the branch's. The next prompt then runs the setup command too.
 func (w *Worktree) StartTrial(commit string, isDifferent bool) (needsSetup bool, err error) {
@@ -36,14 +45,11 @@ func (w *Worktree) StartTrial(commit string, isDifferent bool) (needsSetup bool,
 	if err != nil {
 		return false, err
 	}
-	if !w.hasTried {
-		w.hasTried, w.hasPersonsFiles = true, shadowgit.HasLaterFiles(w.Work, w.Project, w.WorktreeDir)
-	}
 	record.SetUp = record.SetUp && !isDifferent
 	if err := w.Session.Write(record); err != nil {
 		return false, err
 	}
-	return !record.SetUp, shadowgit.CheckOutDetached(w.Work, w.Project, w.WorktreeDir, commit)
+	return !record.SetUp || len(w.aside) > 0, shadowgit.CheckOutDetached(w.Work, w.Project, w.WorktreeDir, commit)
 }
 
 // EndTrial shows the branch's commit again, and leaves the branch free for a person.
@@ -55,5 +61,10 @@ func (w *Worktree) EndTrial(tip string) {
 	defer cancel()
 	if err := shadowgit.CheckOutDetached(ctx, w.Project, w.WorktreeDir, tip); err != nil {
 		w.Log.Warn("the worktree shows the combined files until its next prompt", "reason", err)
+		return
 	}
+	if err := shadowgit.PutBack(w.WorktreeDir, w.aside); err != nil {
+		w.Log.Warn("some ignored files are out of the worktree until its next prompt", "reason", err)
+	}
+	w.aside = nil
 }
