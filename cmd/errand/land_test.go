@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -133,6 +134,34 @@ func TestAFailedLandingExitsWithOneAndWaitsInTheInbox(t *testing.T) {
 	assert.Equal(t, task, u.ok("land", task, "--base", "repaired", "--detach"))
 	assert.Contains(t, u.ok("task", "follow", task), "Merged into repaired")
 	assert.Equal(t, "No question is waiting.", u.ok("inbox"))
+}
+
+func TestAMistypedBaseCanBeCorrectedAsSuggested(t *testing.T) {
+	u := newUser(t)
+	u.upInRepository("true")
+	assert.Regexp(t, `To set its base +errand task edit task_\w+ --base BRANCH && errand task restart task_`,
+		u.plain(u.start("run", "touch left", "--base", "mian").exits(1).stdout.String()))
+	suggested := regexp.MustCompile(`task edit (\w+) --base BRANCH && errand task restart (\w+)`).FindStringSubmatch(u.plain(u.ok("queue")))
+	require.NotNil(t, suggested)
+	u.ok("task", "edit", suggested[1], "--base", "main")
+	u.ok("task", "restart", suggested[2])
+	u.ok("queue", "follow")
+
+	assert.Contains(t, u.start("land", "main").exits(2).stderr.String(), `"main" is not the id of a session or a task`)
+	assert.Contains(t, u.plain(u.start("land", "--squash", "--base", "mian").exits(1).stdout.String()), "To name its base: errand land --squash --base BRANCH\n")
+	assert.Contains(t, u.ok("land", "--squash", "--base", "main"), "Merged into main")
+}
+
+func TestAnUndoAfterALandingSaysThatTheBaseIsUnchanged(t *testing.T) {
+	u := newUser(t)
+	u.upInRepository("true")
+	u.ok("run", "echo hi >greeting", "--then", "touch left", "--worktree")
+	assert.NotContains(t, u.ok("undo"), "merged or pushed")
+	u.ok("land")
+	assert.Contains(t, u.plain(u.ok("undo", "1")), "what has been merged or pushed is unchanged. To undo it there too: errand land")
+	assert.Equal(t, "hi\n", u.read("greeting"))
+	u.ok("land")
+	assert.Equal(t, "hello\n", u.read("greeting"))
 }
 
 func TestLandOpensAPullRequestAndShowsItUntilItIsMerged(t *testing.T) {

@@ -41,6 +41,9 @@ func WithSession(cmd *cobra.Command, least, most int, run func(ctx context.Conte
 	}
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		_, rest := split(args)
+		if most == 0 && len(args) == 1 && len(rest) == 1 {
+			return cmdutil.UsageErrorf(`%q is not the id of a session or a task; "errand session list" shows their ids`, args[0])
+		}
 		return cmdutil.ArgCount(least, most)(cmd, rest)
 	}
 	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {

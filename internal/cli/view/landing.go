@@ -167,6 +167,16 @@ func Landing(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	LandingSteps(p, q, hint)
 }
 
+// UndoAfterLanding says that an undo leaves what has been merged or pushed as it is. s is the session as it was before the undo.
+func UndoAfterLanding(p *term.Printer, s *client.Session, hint cmdutil.Hinter) {
+	l := s.LatestLanding
+	hasLanded := l != nil && l.Status == client.TaskStatusCompleted || s.Review != nil && *s.Review == client.ReviewStatusLanded
+	if hasLanded || s.PullRequest.IsOpen() {
+		p.Linef("%s what has been merged or pushed is unchanged. To undo it there too: %s",
+			p.Paint("Note:", color.FgYellow), hint("land", landingFlags(&s.ReviewState)...))
+	}
+}
+
 // LandingSteps prints the commands that deal with a session's finished work, if that waits for a person.
 func LandingSteps(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	s := q.Session
@@ -206,6 +216,9 @@ func notLandedSteps(s *client.ReviewState, hint cmdutil.Hinter) [][2]string {
 		return nil // A person has since accepted or discarded it.
 	}
 	steps := [][2]string{{"To try again", hint("land", landingFlags(s)...)}, {"To tell the agent", hint("queue send", "PROMPT")}}
+	if hasFailedLanding(s) && s.LatestLanding.Error.Code == "BASE_NOT_FOUND" { // The agent cannot help with that.
+		steps = [][2]string{{"To name its base", hint("land", append(landingFlags(s), "--base", "BRANCH")...)}, steps[0]}
+	}
 	if isOpen(s) {
 		steps = append(steps, [2]string{"To discard it", hint("discard")})
 	}

@@ -208,7 +208,7 @@ func holdReason(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	case failed != nil && reason == client.HoldReasonChecks:
 		recheckOrSkip(p, q, hint)
 	case failed != nil:
-		retryOrSkip(p, q.ShownAs(failed), hint)
+		retryOrSkip(p, q, hint)
 	default:
 		runOrSkip(p, q.Waiting(), hint)
 	}
@@ -229,13 +229,24 @@ func DescribeAction(verb string, p *lookup.Prompt) string {
 	return fmt.Sprintf("%s prompt %d: %s", verb, p.Number, p.Label())
 }
 
+// settingsAtFault has the task's setting that causes a failure, by the failure's code. A session keeps the value that it began
+// with, so only a restart picks up a corrected one.
+var settingsAtFault = map[string]struct{ flag, value string }{"BASE_NOT_FOUND": {"base", "BRANCH"}, "PROJECT_REQUIRED": {"project", "NAME"}}
+
 // retryOrSkip prints the commands that retry or skip a prompt that did not complete.
-func retryOrSkip(p *term.Printer, failed *lookup.Prompt, hint cmdutil.Hinter) {
-	p.Table([][]string{
+func retryOrSkip(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
+	failed := q.ShownAs(q.Failed())
+	rows := [][]string{
 		{"  Not completed", fmt.Sprintf("prompt %d: %s", failed.Number, failed.Label())},
 		{"  To retry it", hint("queue retry")},
 		{"  To skip it", hint("queue skip")},
-	})
+	}
+	if e := q.Session.CurrentExecution; e != nil && e.Error != nil {
+		if s, isKnown := settingsAtFault[e.Error.Code]; isKnown {
+			rows = append(rows, []string{"  To set its " + s.flag, hint("task edit", "--"+s.flag, s.value) + " && " + hint("task restart")})
+		}
+	}
+	p.Table(rows)
 }
 
 // recheckOrSkip says what Retry and Skip do to a prompt whose checks hold the queue.

@@ -188,7 +188,7 @@ func (r *review) addOne(ctx context.Context, place string, input client.AddComme
 	reply, err := client.AddComment(ctx, r.s.API, input)
 	added := reply.AddComment.Comment
 	if err != nil || added == nil {
-		return cmdutil.AsArgumentError(err, map[string]string{"path": "", "line": "line ", "side": "pass --old: ", "body": "its text "})
+		return cmdutil.AsArgumentError(err, map[string]string{"path": "", "line": "LINE: ", "side": "pass --old: ", "body": "its text "})
 	}
 	// Running a corrected command again must not send its good comments twice.
 	isRepeat := slices.ContainsFunc(r.ownDrafts(), func(c client.Comment) bool {

@@ -78,7 +78,11 @@ An undo is a prompt with a number of its own: undo that to have the changes agai
 		}
 		last := done[len(done)-1]
 		last.Earlier = done[:len(done)-1]
-		return cmdutil.Show(s.Cmd, last, func(p *term.Printer) { printUndone(p, done, s.Hint) })
+		return cmdutil.Show(s.Cmd, last, func(p *term.Printer) {
+			if printUndone(p, done, s.Hint); slices.ContainsFunc(done, (*undoResult).changedFiles) {
+				view.UndoAfterLanding(p, s.Session, s.Hint)
+			}
+		})
 	})
 }
 
