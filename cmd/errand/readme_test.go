@@ -72,15 +72,18 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 	u.env = slices.Concat(model.Env(), []string{
 		"PATH=" + bin + ":/usr/bin:/bin", "HOME=" + home, "ERRAND_DATA_DIR=" + u.dataDir, "ERRAND_LISTEN=127.0.0.1:0", "DATABASE_URL=" + testenv.Database(t),
 	})
+	u.save("Makefile", "test:\n\ttest -d .\n")
+	says(u, "errand init")
 	up := r.types(u, "errand up --agent claude")
 	up.await(`/sign-in\S+(?s:.*)Ctrl-C`)
 	task := strings.TrimSpace(says(u, "errand run"))
-	assert.Contains(t, says(u, "errand inbox"), "No question is waiting")
 	u.ok("task", "follow", task)
+	assert.Contains(t, says(u, "errand report"), "3 prompts")
+	assert.Contains(t, strings.ToLower(says(u, "errand inbox")), "review")
 	assert.Regexp(t, `(?s)✓ 1  Add a /health route.*✓ 2  Test it.*✓ 3  Document it`, says(u, "errand queue"))
 	assert.Regexp(t, `(?s)\+It says ok.*\+ok`, says(u, "errand diff"))
 	says(u, "errand undo")
-	assert.Equal(t, []string{"health.txt"}, entries(t, u.dir))
+	assert.Equal(t, []string{"Makefile", "errand.yaml", "health.txt"}, entries(t, u.dir))
 
 	atHome := *u
 	atHome.dir = home

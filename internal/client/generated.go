@@ -6018,6 +6018,8 @@ type LandingSession struct {
 	PullRequest *KnownPullRequest `json:"pullRequest"`
 	// Its latest execution. Null if it never ran.
 	CurrentExecution *LandingSessionCurrentExecution `json:"currentExecution"`
+	// Its past prompts, by index.
+	Subtasks LandingSessionSubtasksSubtaskConnection `json:"subtasks"`
 }
 
 // GetId returns LandingSession.Id, and is useful for accessing the field via an interface.
@@ -6049,6 +6051,9 @@ func (v *LandingSession) GetCurrentExecution() *LandingSessionCurrentExecution {
 	return v.CurrentExecution
 }
 
+// GetSubtasks returns LandingSession.Subtasks, and is useful for accessing the field via an interface.
+func (v *LandingSession) GetSubtasks() LandingSessionSubtasksSubtaskConnection { return v.Subtasks }
+
 // LandingSessionBaseSession includes the requested fields of the GraphQL type Session.
 // The GraphQL type's documentation follows.
 //
@@ -6077,6 +6082,18 @@ func (v *LandingSessionCurrentExecution) GetId() string { return v.Id }
 
 // GetStatus returns LandingSessionCurrentExecution.Status, and is useful for accessing the field via an interface.
 func (v *LandingSessionCurrentExecution) GetStatus() TaskStatus { return v.Status }
+
+// LandingSessionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type LandingSessionSubtasksSubtaskConnection struct {
+	// How many match, over all pages.
+	TotalCount int `json:"totalCount"`
+}
+
+// GetTotalCount returns LandingSessionSubtasksSubtaskConnection.TotalCount, and is useful for accessing the field via an interface.
+func (v *LandingSessionSubtasksSubtaskConnection) GetTotalCount() int { return v.TotalCount }
 
 // LastImport includes the requested fields of the GraphQL type Session.
 // The GraphQL type's documentation follows.
@@ -16549,6 +16566,9 @@ fragment LandingSession on Session {
 		id
 		status
 	}
+	subtasks(first: 0) {
+		totalCount
+	}
 }
 `
 
@@ -20747,6 +20767,9 @@ fragment LandingSession on Session {
 	currentExecution {
 		id
 		status
+	}
+	subtasks(first: 0) {
+		totalCount
 	}
 }
 fragment Page on PageInfo {

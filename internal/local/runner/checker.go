@@ -132,11 +132,9 @@ func (c *checker) run() error {
 			result = inputOf(check.Check, client.CheckStatusSkipped)
 		default:
 			c.post(inputOf(check.Check, client.CheckStatusRunning))
-			before := files
 			if result = c.judge(check.Check, &files); c.work.Err() != nil {
 				return context.Cause(c.work)
 			}
-			c.doubtIfEdited(&result, before, files)
 			noteVerdict(failed, check.Command, result)
 		}
 		outbox.Report{Checks: &client.ReportChecksInput{Checks: []client.CheckInput{result}}}.Sanitize(c.masker)
@@ -162,11 +160,14 @@ func (c *checker) post(check client.CheckInput) {
 
 // judge runs a check on the given files, and once more if it fails. It updates them to the files that the check leaves.
 func (c *checker) judge(check checks.Check, files *workdir.Files) client.CheckInput {
+	before := *files
 	first := c.runOnce(check, files)
 	if first.Status != client.CheckStatusFailed {
 		return first
 	}
+	between := *files
 	second := c.runOnce(check, files)
+	c.doubtIfEdited(&second, before, between, *files)
 	if second.Status == client.CheckStatusPassed {
 		second.IsFlaky = true
 		second.Output = new(checkrun.AddLine(text.Of(first.Output), "Errand: that was the first try. The second passed."))
@@ -175,12 +176,16 @@ func (c *checker) judge(check checks.Check, files *workdir.Files) client.CheckIn
 }
 
 // doubtIfEdited takes the blame for a failure off the prompt if the files were edited while the check ran, as by a person
-// who saves half a change. A fix or an undo must not act on that.
-func (c *checker) doubtIfEdited(result *client.CheckInput, before, after workdir.Files) {
+// who saves half a change. A fix or an undo must not act on that. A file that changed in both tries is the check's own.
+func (c *checker) doubtIfEdited(result *client.CheckInput, before, between, after workdir.Files) {
 	if result.Status != client.CheckStatusFailed {
 		return
 	}
-	if edited := c.files.EditedBetween(before, after); len(edited) > 0 {
+	inFirst, inSecond := c.files.EditedBetween(before, between), c.files.EditedBetween(between, after)
+	edited := slices.DeleteFunc(c.files.EditedBetween(before, after), func(path string) bool {
+		return slices.Contains(inFirst, path) && slices.Contains(inSecond, path)
+	})
+	if len(edited) > 0 {
 		result.Status = client.CheckStatusError
 		result.Output = new(couldNotRun(text.Of(result.Output), "it failed, but "+shadowgit.FormatPaths(edited)+" changed while it ran, "+
 			"so the prompt may not be the cause. If you were editing, finish and retry. If the check writes there itself, have git ignore that, or use a worktree"))

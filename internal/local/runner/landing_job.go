@@ -169,6 +169,9 @@ func (j *landingJob) mergeOnce(own shadowgit.SessionBranch, base branches.Branch
 	if err := j.moveBase(base, c, combined); err != nil {
 		return "", err
 	}
+	if err := j.branch.RecordMergedPrompts(); err != nil {
+		j.log.Warn("the next squash's message will repeat this one's prompts", "reason", err)
+	}
 	return fmt.Sprintf("Merged into %s as %s. %s", base, landing.Short(combined), checked), nil
 }
 

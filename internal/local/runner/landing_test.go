@@ -226,6 +226,7 @@ func TestSquashIsOneCommitAndLaterWorkLandsOnIt(t *testing.T) {
 	assert.Equal(t, "OPEN", s.review())
 	s.land(apptest.Vars{"squash": true})
 	assert.Equal(t, "3\n3", w.inProject("git show main:count; git rev-list --count main"))
+	assert.Equal(t, "* echo 3 >count", w.inProject("git log -1 --format=%b main"))
 	assert.NotContains(t, s.attempts("trigger", "trigger"), "FIX")
 }
 
@@ -378,6 +379,7 @@ func TestPush(t *testing.T) {
 		assert.Contains(t, s.failToLand("PUSH_FAILED", push), "push main first")
 		s.land(nil)
 		assert.Contains(t, s.failToLand("PUSH_FAILED", push), "push main first")
+		assert.Contains(t, s.failToLand("PUSH_FAILED", apptest.Vars{"mode": "PUSH", "base": "origin/main"}), "push main first")
 
 		w.inProject("git push -q origin main~:main")
 		s.land(push)

@@ -224,3 +224,21 @@ func TestFollowingStopsWhenTheTokenIsRefused(t *testing.T) {
 	w.startRunner()
 	s.awaitStopReason("the runner cannot read it")
 }
+
+func TestAStackedPullRequestMergesAfterItsParentIsSquashed(t *testing.T) {
+	w := newForgeWorld(t)
+	w.settings = apptest.Vars{"land": "PR"}
+	w.startRunner()
+	parent := w.finish("echo 1 >count")
+	w.settings["base"] = parent.task
+	child := w.finish("echo 2 >count")
+	assert.Equal(t, parent.branch(), w.repo.PullRequests()[1].Base)
+
+	w.repo.Merge(1, "squash")
+	parent.awaitValue("branchState { isMerged }", "branchState.isMerged", "true")
+	w.repo.Call(giteatest.Teammate, "PATCH", w.repo.Path("/pulls/2"), apptest.Vars{"base": "main"}, nil)
+	child.awaitValue("subtasks { totalCount }", "subtasks.totalCount", "2")
+	require.Equal(t, "COMPLETED", child.awaitEnd().Get("status").Str)
+	w.repo.Merge(2, "squash")
+	assert.Equal(t, "2", w.shell(w.teammate, "git pull -q; cat count"))
+}

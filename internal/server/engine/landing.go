@@ -39,13 +39,27 @@ type Landing struct {
 	Cause  LandingCause `json:"cause"`
 	// Fixes counts the fixes since the first try.
 	Fixes int `json:"fixes,omitempty"`
+	// ReplacedBase is the base that the session gets back if the one that this landing named does not exist.
+	ReplacedBase *ReplacedBase `json:"replacedBase,omitempty"`
 }
 
-// The failures of a landing that an agent can fix.
+// ReplacedBase is a session's Base and BaseSessionID before a landing changed them.
+type ReplacedBase struct {
+	Name      string `json:"name"`
+	SessionID id.ID  `json:"sessionId"`
+}
+
+// The failures of a landing that the engine acts on.
 const (
+	codeBaseNotFound        = "BASE_NOT_FOUND"
 	codeLandingConflict     = "LANDING_CONFLICT"
 	codeLandingChecksFailed = "LANDING_CHECKS_FAILED"
 )
+
+// IsFixableLanding reports whether a landing failed in a way that goes to the agent, while the task has fix attempts left.
+func (f *Failure) IsFixableLanding() bool {
+	return f != nil && (f.Code == codeLandingConflict || f.Code == codeLandingChecksFailed)
+}
 
 // LandRequest is a person's request to land a session's work.
 type LandRequest struct {
@@ -60,10 +74,12 @@ type LandRequest struct {
 // Land has a session's runner merge its work, push it, or open a pull request.
 func (c *Change) Land(s *Session, in LandRequest) (*Execution, error) {
 	executionID, err := c.once(c.sessionKey(s, "land", in.IdempotencyKey), func() (id.ID, error) {
-		if err := fault.First(checkSquash(in.Mode, in.Squash), checkBranchBase(in.Base), c.requireIdle(s), c.requireLandable(s, in.Mode)); err != nil {
+		if err := fault.First(checkSquash(in.Mode, in.Squash), checkBranchBase(in.Base), c.requireIdle(s), c.requireLandable(s, in.Mode, in.Base)); err != nil {
 			return "", err
 		}
+		landing := &Landing{Mode: in.Mode, Squash: in.Squash, Cause: LandedByPerson}
 		if in.Base != "" {
+			landing.ReplacedBase = &ReplacedBase{Name: s.Base, SessionID: s.BaseSessionID}
 			s.Base, s.BaseSessionID = in.Base, ""
 		}
 		if len(c.queue(s)) == 0 && s.HoldReason != HeldByBudget {
@@ -72,7 +88,7 @@ func (c *Change) Land(s *Session, in LandRequest) (*Execution, error) {
 		if s.Review != "" && (s.BranchState == nil || !s.BranchState.IsMerged) {
 			s.Review = ReviewOpen // Work that was only pushed, accepted or discarded must show in the inbox if this fails.
 		}
-		e := &Execution{Trigger: TriggerLand, Landing: &Landing{Mode: in.Mode, Squash: in.Squash, Cause: LandedByPerson}}
+		e := &Execution{Trigger: TriggerLand, Landing: landing}
 		err := c.startExecution(s, e, e.Landing.describe())
 		return e.ID, err
 	})
@@ -89,12 +105,14 @@ func checkSquash(mode LandMode, squash bool) error {
 	return nil
 }
 
-func (c *Change) requireLandable(s *Session, mode LandMode) error {
+func (c *Change) requireLandable(s *Session, mode LandMode, namedBase string) error {
 	switch {
 	case s.RunnerID == "":
 		return fault.Conflict("no runner holds this session's files, so there is nothing to land; take its patchUrl to git apply")
 	case mode == LandByMerge && !s.Worktree:
 		return fault.Conflict("this session works in the project's own folder, so its changes are there already; commit them and accept it, or push them or open a pull request")
+	case mode == LandByMerge && s.PullRequest.isOpen() && namedBase == "":
+		return fault.Conflict("this session's pull request #%d is open; merge it there, or name a base to merge past it", s.PullRequest.Number)
 	case c.queue(s).failed() != nil:
 		return fault.Conflict("a prompt of this session did not complete or pass its checks, and its changes would land too; retry or skip it first")
 	}
@@ -128,7 +146,7 @@ func (c *Change) landIfDue(s *Session) error {
 	// After a skip or an undo, no check has passed on the files as they are.
 	isDone := last.Status == Completed && last.kind().isChecked && !last.IsLanding() && (s.HoldReason == "" || s.HoldReason == HeldByBudget)
 	switch {
-	case !s.IsLandingDue || !isDone || c.requireLandable(s, landing.Mode) != nil || !c.isBotActive(s.BotID):
+	case !s.IsLandingDue || !isDone || c.requireLandable(s, landing.Mode, "") != nil || !c.isBotActive(s.BotID):
 		s.HasFeedbackToPush = false // Its round ends without a push.
 	case (s.HasUncheckedWork || last.Result() == ResultAlreadyFailing) && landing.Mode != LandByMerge: // A merge runs the checks itself.
 		s.IsLandingDue, s.HasFeedbackToPush = false, false
@@ -164,9 +182,11 @@ func (c *Change) automaticLanding(s *Session) *Landing {
 func (c *Change) continueLanding(ended *Execution, wasPaused bool) (started bool, err error) {
 	s, landing := c.Session(ended.SessionID), *ended.Landing
 	next, prompt := &Execution{Trigger: TriggerLand, CheckedID: ended.promptExecutionID(), Landing: &landing}, landing.describe()
-	isFixable := ended.Error != nil && (ended.Error.Code == codeLandingConflict || ended.Error.Code == codeLandingChecksFailed)
-	if isFixable && ended.Error.Code == codeLandingChecksFailed {
+	switch failure := cmp.Or(ended.Error, &Failure{}); {
+	case failure.Code == codeLandingChecksFailed:
 		ended.CheckVerdict = ResultChecksFailed
+	case failure.Code == codeBaseNotFound && landing.ReplacedBase != nil:
+		s.Base, s.BaseSessionID = landing.ReplacedBase.Name, landing.ReplacedBase.SessionID
 	}
 	switch {
 	case ended.IsLanding() && ended.Status == Completed:
@@ -179,7 +199,7 @@ func (c *Change) continueLanding(ended *Execution, wasPaused bool) (started bool
 		if landing.Cause == LandedByTask && c.task.Land != landing.Mode {
 			return false, nil
 		}
-	case ended.IsLanding() && isFixable && landing.Fixes < c.task.FixAttempts:
+	case ended.IsLanding() && ended.Error.IsFixableLanding() && landing.Fixes < c.task.FixAttempts:
 		landing.Fixes++
 		next.Trigger, next.FixAttempt, next.MergesBase = TriggerFix, landing.Fixes, true
 		prompt = c.landingFixPrompt(s, ended, landing.Fixes)

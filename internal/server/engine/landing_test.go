@@ -218,3 +218,27 @@ func TestClearingTheSettingStopsALandingThatWaits(t *testing.T) {
 	}))
 	s.ExpectStatus(engine.Stopped)
 }
+
+func TestAMergeDoesNotBypassAPullRequestUnasked(t *testing.T) {
+	s := newLandingStory(t, engine.LandByPullRequest, "One")
+	s.change()
+	s.push()
+	s.ExpectRefusal(fault.CodeConflict, "pull request #1 is open", s.land(engine.LandByMerge))
+}
+
+func TestAMistypedBaseDoesNotStick(t *testing.T) {
+	s := newLandingStory(t, "", "One")
+	s.Claim()
+	s.FailWith(engine.Failure{Code: "BASE_NOT_FOUND"})
+	s.Must(s.ToTask(func(c *engine.Change) error {
+		return c.UpdateTask(func(e *engine.Edit) error { e.Base = "main"; return nil })
+	}))
+	s.Type("One")
+	s.change()
+	s.Must(s.ToSession(func(c *engine.Change, session *engine.Session) error {
+		return enginetest.Error(c.Land(session, engine.LandRequest{Mode: engine.LandByMerge, Base: "mian"}))
+	}))
+	s.Claim()
+	s.FailWith(engine.Failure{Code: "BASE_NOT_FOUND"})
+	assert.Equal(t, "main", s.TheSession().Base)
+}

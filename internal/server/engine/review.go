@@ -42,6 +42,9 @@ type LandingState struct {
 
 func (s *Session) noteNewWork() {
 	s.Review, s.IsLandingDue, s.HasUnlandedWork, s.HasUncheckedWork = ReviewOpen, true, true, true
+	if s.BranchState != nil {
+		s.BranchState.IsPushed, s.BranchState.IsMerged = false, false
+	}
 }
 
 // noteEnd records what an execution that has just ended says about the session's work.
@@ -135,6 +138,9 @@ func (c *Change) ReportBranch(s *Session, in BranchReport) error {
 	for _, path := range in.Conflicts[:min(len(in.Conflicts), maxConflicts)] {
 		state.Conflicts = append(state.Conflicts, text.SanitizeLine(path))
 	}
+	if !s.Worktree && s.HasUnlandedWork && !c.isRunning(s) { // Its branch has only the work that was last pushed.
+		state.IsPushed, state.IsMerged = false, false
+	}
 	if !reflect.DeepEqual(s.BranchState, &state) {
 		s.BranchState = &state
 		c.emitForSession(s, BranchUpdated, Facts{})
@@ -144,8 +150,7 @@ func (c *Change) ReportBranch(s *Session, in BranchReport) error {
 		s.Review, s.HasUnlandedWork, s.HasUncheckedWork = ReviewOpen, true, true
 		return nil
 	}
-	// Without a worktree, the branch has only the work that was last pushed.
-	if state.IsMerged && (s.Worktree || !s.HasUnlandedWork) && !c.isRunning(s) {
+	if state.IsMerged && !c.isRunning(s) {
 		s.HasUnlandedWork = false
 		c.closeReview(s, ReviewLanded)
 	}

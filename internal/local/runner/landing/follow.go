@@ -113,7 +113,7 @@ func (f *follower) readConflicts(ctx context.Context) error {
 	if f.isHandled(key) || f.baseTip == "" {
 		return nil
 	}
-	c, err := f.Compare(ctx, f.pr.Head, f.baseTip)
+	c, err := f.Repo.Compare(ctx, f.pr.Head, f.baseTip, nil) // as the forge does, which knows of no squashes
 	switch {
 	case err != nil || len(c.Conflicts) == 0:
 	case !f.Worktree:

@@ -89,7 +89,7 @@ func (s *Session) branchToPush(ctx context.Context, p Push, base, target branche
 	if own, err = s.Branch(ctx); err != nil || own.Tip == "" {
 		return own, false, cmp.Or(err, pushFailed("the repository no longer has this session's commits; send it another prompt, which restores them"))
 	}
-	if err := s.requireNoUnpushedBase(ctx, own.Tip, base, target); err != nil || targetTip == "" {
+	if err := s.requireNoUnpushedBase(ctx, own, base, target); err != nil || targetTip == "" {
 		return own, false, err
 	}
 	c, err := s.Compare(ctx, own.Tip, targetTip)
@@ -107,21 +107,35 @@ func (s *Session) branchToPush(ctx context.Context, p Push, base, target branche
 }
 
 // requireNoUnpushedBase keeps a person's unpushed commits from being published with the work that builds on them.
-func (s *Session) requireNoUnpushedBase(ctx context.Context, tip string, base, target branches.Branch) error {
-	if base == target || !s.Worktree { // A branch without a worktree is built on the remote's.
-		return nil
-	}
-	shared, err := s.Repo.MergeBase(ctx, tip, base.Ref())
-	if err != nil {
+func (s *Session) requireNoUnpushedBase(ctx context.Context, own shadowgit.SessionBranch, base, target branches.Branch) error {
+	record, err := s.all.SessionDir(s.Id).Read()
+	if err != nil || !s.Worktree { // A branch without a worktree is built on the remote's.
 		return err
 	}
-	if record, _ := s.all.SessionDir(s.Id).Read(); shared == tip && record.Base != "" { // The work has been merged into the base.
-		shared = record.Base
+	// Their commits are those that the session began with, whatever its base is now, and those that it has merged from a local base.
+	var theirs []string
+	if !strings.HasPrefix(own.StartedFrom, pushedPrefix) && s.Repo.Contains(ctx, own.Tip, record.Start) {
+		theirs = append(theirs, record.Start)
 	}
-	if isPushed, err := s.Repo.IsOnRemote(ctx, target.Remote, shared); err != nil || isPushed {
-		return err
+	if base != target {
+		shared, err := s.Repo.MergeBase(ctx, own.Tip, base.Ref())
+		if err != nil {
+			return err
+		}
+		if shared == own.Tip { // The work has been merged into the base.
+			shared = record.Base
+		}
+		theirs = append(theirs, shared)
 	}
-	return pushFailed("the work builds on commits of %s that %s lacks, which would be published too; push %[1]s first, and land again", base, target.Remote)
+	for _, commit := range theirs {
+		if isPushed, err := s.Repo.IsOnRemote(ctx, target.Remote, commit); err != nil {
+			return err
+		} else if !isPushed {
+			return pushFailed("the work builds on the commit %s, which %s lacks and which would be published too; push %s first, and land again",
+				Short(commit), target.Remote, cmp.Or(own.StartedFrom, base.Name))
+		}
+	}
+	return nil
 }
 
 // push brings the remote's branch up to the session's. Commits that somebody else has pushed there are never overwritten. They

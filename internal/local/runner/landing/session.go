@@ -56,6 +56,8 @@ type Session struct {
 type record struct {
 	// Landed has each commit that the base was about to be moved to, or was found to have the work at.
 	Landed []branches.Landed `json:"landed,omitempty"`
+	// MergedPrompts is how many prompts the session had at its last merge.
+	MergedPrompts int `json:"mergedPrompts,omitempty"`
 	// Remote and RemoteBranch are where the branch is pushed.
 	Remote       string `json:"remote,omitempty"`
 	RemoteBranch string `json:"remoteBranch,omitempty"`
@@ -170,10 +172,10 @@ func (s *Session) baseFromTask(ctx context.Context, taskID string) (base branche
 
 // CurrentBase is FindBase, except that for a session with a pull request it returns the remote's branch, into which that is merged.
 func (s *Session) CurrentBase(ctx context.Context) (branches.Branch, error) {
-	if s.PullRequest != nil && s.PullRequest.State != client.PullRequestStateClosed && s.record.Target.Name != "" {
-		return s.record.Target, nil
-	}
 	base, err := s.FindBase(ctx)
+	if s.PullRequest != nil && s.PullRequest.State != client.PullRequestStateClosed && s.record.Target.Name != "" {
+		return s.record.Target, nil // The local branch may be gone.
+	}
 	if err == nil && !s.Worktree && s.record.Pushed != "" { // Its branch was built on the remote's.
 		return s.Repo.Upstream(ctx, base)
 	}

@@ -58,12 +58,18 @@ func (s *Session) CommitMessage(ctx context.Context, base branches.Branch, squas
 	}
 	prompts, err := s.prompts(ctx)
 	paragraphs := []string{s.title(mask)}
-	for _, p := range withoutUndone(prompts) {
+	for _, p := range withoutUndone(prompts[min(s.record.MergedPrompts, len(prompts)):]) {
 		if prompt := ownWords(p, mask); hasChanges(p) && !isFix(p) && prompt != s.title(mask) {
 			paragraphs = append(paragraphs, "* "+strings.ReplaceAll(text.Prefix(prompt, maxQuotedBytes), "\n", "\n  "))
 		}
 	}
 	return strings.Join(paragraphs, "\n\n"), err
+}
+
+// RecordMergedPrompts keeps the prompts so far out of the next squash's message.
+func (s *Session) RecordMergedPrompts() error {
+	s.record.MergedPrompts = s.Subtasks.TotalCount
+	return s.save()
 }
 
 // describe returns a pull request's description, in Markdown. What people and agents wrote is in code blocks, where it can

@@ -133,9 +133,6 @@ var afterFailedChecks = map[engine.CheckFailureAction]string{
 	engine.ThenHold: "the queue is held until retry_prompt or skip_prompt",
 }
 
-// fixableLandingCodes are the failures of a landing that go to the bot while it has fix attempts left.
-var fixableLandingCodes = []string{"LANDING_CONFLICT", "LANDING_CHECKS_FAILED"}
-
 // describe summarizes an event's facts in one line.
 func describe(facts engine.Facts) string {
 	parts := mapped(facts.Steps, func(s *engine.Step) string { return fmt.Sprintf("step %d is %s: %s", s.OrderIndex, s.Status, s.Title) })
@@ -143,7 +140,7 @@ func describe(facts engine.Facts) string {
 		// Such an execution is FAILED even when a fix follows, and a model would take that word for the end.
 		return facts.Error.Message + "; " + cmp.Or(afterFailedChecks[facts.Next], "the ChecksFailed event says what follows")
 	}
-	if e := facts.Error; e != nil && facts.Status != "" && slices.Contains(fixableLandingCodes, e.Code) {
+	if e := facts.Error; facts.Status != "" && e.IsFixableLanding() {
 		return "not landed; if task.status is IN_PROGRESS, the bot has a fix prompt, so keep following; " + e.Message
 	}
 	if !facts.Until.IsZero() {

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"reflect"
 	"strings"
 
 	"github.com/errand/errand/internal/base/id"
@@ -64,7 +65,7 @@ func (s *simulation) observeLanding(t *topic, e *engine.Execution) {
 	ended, task, session := s.Execution(t.lastEnded), s.Task(e.TaskID), s.Session(e.SessionID)
 	switch {
 	case e.RetryOfID != "":
-		if e.ChecksOnly || *e.Landing != *ended.Landing {
+		if e.ChecksOnly || !reflect.DeepEqual(e.Landing, ended.Landing) {
 			violate("landings: %s is not the landing that it retries", e.ID)
 		}
 	case !e.IsLanding():
