@@ -76,7 +76,7 @@ func TestLoopHaltsAndAsksAndAnUnansweredQuestionIsDeclined(t *testing.T) {
 	hold := script.NewHold()
 	w.model.On("[loop]", slices.Repeat([]script.Reply{script.Bash("cat missing.txt")}, 10)...)
 	w.model.On("[loop]", script.Ask("Which colour?", "Red", "Blue").After(hold))
-	w.startWith(apptest.Vars{"unansweredSeconds": 60}, "[loop]")
+	w.startWith(apptest.Vars{"unansweredSeconds": 30}, "[loop]") // shorter than the lease
 
 	w.await(client.TaskStatusPendingAction)
 	assert.Positive(t, w.session(usageFields).Get("usage.costUsd").Float(), "cost is known during a turn")
@@ -86,7 +86,9 @@ func TestLoopHaltsAndAsksAndAnUnansweredQuestionIsDeclined(t *testing.T) {
 	hold.Release()
 
 	w.await(client.TaskStatusPendingAction)
-	w.server.Clock.Advance(time.Minute)
+	asked := w.session(`currentExecution { interventions(status: PENDING) { nodes { prompt } } }`)
+	require.Contains(t, asked.Raw, "Which colour?")
+	w.server.Clock.Advance(30 * time.Second)
 	agenttest.Eventually(t, "the agent to be told", func() bool {
 		return strings.Contains(strings.Join(w.model.Last().Results, "\n"), "Nobody answered in time")
 	})

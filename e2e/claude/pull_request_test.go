@@ -85,6 +85,7 @@ func TestThreePromptsBecomeAPullRequestThatFixesItself(t *testing.T) {
 		_, err := os.Stat(worktree)
 		return os.IsNotExist(err)
 	})
+	agenttest.Eventually(t, "the merge to be recorded", func() bool { return w.session("pullRequest { state }").Get("pullRequest.state").Str != "OPEN" })
 	assert.JSONEq(t, `{"review": "LANDED", "pullRequest": {"state": "MERGED", "rounds": 2}, "subtasks": {"totalCount": 5}}`,
 		w.session("review pullRequest { state rounds } subtasks { totalCount }").Raw)
 	assert.Len(t, repo.PullRequests(), 1)
