@@ -4571,7 +4571,7 @@ type CheckUpdated implements TaskEvent & Event {
 
 "An agent finished, and its work failed its checks or could not be checked. It follows the ExecutionFinished."
 type ChecksFailed implements TaskEvent & Event {
-  "Which checks, with the code CHECKS_FAILED or CHECK_ERROR."
+  "Which checks, with the code CHECKS_FAILED or CHECK_ERROR. Null if the execution has no error."
   error: ExecutionError
   "What follows."
   next: CheckFailureAction!
