@@ -105,7 +105,7 @@ func TestBreaks(t *testing.T) {
 	}
 }
 
-// simulateWith runs the short simulation with other text in place of a file, and returns its output.
+// simulateWith runs the simulation with other text in place of a file, up to its first violation, and returns its output.
 func simulateWith(t *testing.T, path, source string) string {
 	t.Helper()
 	dir := t.TempDir()
@@ -115,7 +115,8 @@ func simulateWith(t *testing.T, path, source string) string {
 	require.NoError(t, os.WriteFile(replacement, []byte(source), 0o600))
 	require.NoError(t, os.WriteFile(overlay, encoded, 0o600))
 	output, err := exec.CommandContext(t.Context(),
-		"go", "test", "-vet=off", "-count=1", "-cpu=1", "-overlay", overlay, "-run", "^TestSimulation$", engineDir).CombinedOutput()
+		"go", "test", "-vet=off", "-count=1", "-cpu=1", "-overlay", overlay, "-run", "^TestSimulation$", engineDir,
+		"-executions=50000").CombinedOutput()
 	require.Error(t, err, "the simulation did not catch the break")
 	return string(output)
 }
