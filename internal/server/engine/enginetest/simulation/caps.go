@@ -70,7 +70,7 @@ func capsHold(s *simulation, _ *engine.Effects, write engine.Write) {
 		}
 	case !isGiven(before) && isGiven(e) && s.isCapped(e.BotID):
 		violate("caps: %s began past a cap", e.ID)
-	case added > 0 && !e.Finished() && e.RevertsID == "" && !e.ChecksOnly && e.HaltQuestionID == "" && s.isCapped(e.BotID):
+	case added > 0 && !e.Finished() && e.RevertsID == "" && !e.ChecksOnly && !e.IsLanding() && e.HaltQuestionID == "" && s.isCapped(e.BotID):
 		violate("caps: %s works on past a cap", e.ID)
 	}
 }
