@@ -125,7 +125,7 @@ func TestEveryFieldThatARuleChangesIsSaved(t *testing.T) {
 	for _, before := range []any{
 		&engine.Task{}, &engine.Session{}, &engine.Execution{}, &engine.Pretask{}, &engine.Subtask{}, &engine.Checkpoint{},
 		&engine.Step{}, &engine.Intervention{}, &engine.Message{}, &engine.File{}, &engine.Bot{}, &engine.Runner{},
-		&engine.Check{}, &engine.DailyCap{},
+		&engine.Check{}, &engine.DailyCap{}, &engine.Comment{},
 	} {
 		recordType := reflect.TypeOf(before).Elem()
 		tested = append(tested, recordType.Name())
