@@ -390,3 +390,4 @@ models:
       land: { omittable: true }
       squash: { omittable: true }
       maxRounds: { omittable: true }
+      after: { omittable: true }

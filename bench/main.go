@@ -32,6 +32,7 @@ var measures = []measure{
 	{"fanout", measureFanout},
 	{"statements", measureStatements},
 	{"backlog", measureBacklog},
+	{"release", measureRelease},
 	{"idle", measureIdle},
 	{"history", measureHistory},
 }

@@ -44,6 +44,9 @@ func (r mutationResolver) UpdateTask(ctx context.Context, taskID id.ID, input mo
 		if input.InitialPretasks.IsSet() {
 			s.InitialPretasks = new(input.InitialPretasks.Value())
 		}
+		if input.After.IsSet() {
+			s.After = input.After.Value()
+		}
 		s.ReplaceSchedule, s.Schedule = input.Schedule.IsSet(), input.Schedule.Value()
 		if input.Checks.IsSet() {
 			if s.Checks = nil; input.Checks.Value() != nil {
@@ -120,6 +123,12 @@ func taskPayload(t *engine.Task, err error) (*model.TaskPayload, error) {
 
 func (r taskResolver) InitialPretasks(ctx context.Context, t *engine.Task) ([]string, error) {
 	return loadByParent(ctx, t, r.tasks.InitialPretasks)
+}
+
+func (r taskResolver) DependencyGraph(ctx context.Context, t *engine.Task, first int) ([]*engine.Task, error) {
+	return loadByParent(ctx, t, func(ctx context.Context, taskIDs []id.ID) (map[id.ID][]*engine.Task, error) {
+		return r.tasks.DependencyGraphs(ctx, taskIDs, first)
+	})
 }
 
 func (taskResolver) TokenBudget(_ context.Context, t *engine.Task) (*int64, error) {

@@ -180,6 +180,9 @@ func (in *installation) makeLandings() {
 	bot := in.NewBot("lander")
 	runnerID := mutate(bot, "announceRunner", vars{"key": "lander", "name": "lander", "agent": "command", "projects": []string{"web"}}, "runner.id")
 	claim := func(taskID string) run {
+		agenttest.Eventually(in.t, "the tasks that it waits for", func() bool {
+			return !strings.Contains(in.Admin.Do(`query($id: ID!) { task(id: $id) { currentExecution { waitingFor } } }`, vars{"id": taskID}).Get("task").Raw, "DEPENDENCY")
+		})
 		secret := mutate(bot, "claimExecution", vars{"executionId": in.latest(taskID).execution, "runnerId": runnerID}, "secret")
 		r := in.latest(taskID)
 		r.agent = in.As(secret)
@@ -213,6 +216,7 @@ func (in *installation) makeLandings() {
 	mutate(bot, "reportPullRequest", with(pullRequest, vars{"feedback": []vars{
 		{"key": "conflict c", "kind": "CONFLICT", "name": "origin/main"}, {"key": "review 1", "kind": "REVIEW", "name": "reviewer", "text": awkward},
 	}}), "session.id")
+	in.create(vars{"botId": bot.ID, "title": "Waits", "start": true, "after": []string{merged.task, followed.task}})
 	mutate(in.Admin, "addComment", vars{"sessionId": followed.session, "path": "a.txt", "line": 1, "body": awkward}, "comment.id")
 
 	// A person gives up on a file that the runner does not send.

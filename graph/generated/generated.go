@@ -400,6 +400,8 @@ type TaskResolver interface {
 	UnansweredSeconds(ctx context.Context, obj *engine.Task) (*int, error)
 	Base(ctx context.Context, obj *engine.Task) (*string, error)
 	Land(ctx context.Context, obj *engine.Task) (*engine.LandMode, error)
+
+	DependencyGraph(ctx context.Context, obj *engine.Task, first int) ([]*engine.Task, error)
 }
 type TokenResolver interface {
 	CreatedBy(ctx context.Context, obj *account.Token) (*account.User, error)
@@ -1850,6 +1852,13 @@ type Task implements Node {
   squash: Boolean!
   "How many times the agent works on a pull request's feedback before Errand stops following it."
   maxRounds: Int!
+  "The ids of the tasks that must be done before a session of this one starts. A ` + "`" + `base` + "`" + ` that is a task is among them. Some may have been deleted."
+  after: [ID!]!
+  "Itself and the tasks that it is connected to through ` + "`" + `after` + "`" + `, in either direction, oldest first. Empty for a bot."
+  dependencyGraph(
+    "How many of the nearest to return, from 0 to 200."
+    first: Int! = 50
+  ): [Task!]!
 }
 
 "When a task starts automatically. Each occurrence opens a new session. The fields are returned in a normalized form."
@@ -1961,6 +1970,8 @@ input CreateTaskInput {
   squash: Boolean! = false
   "How many times the agent works on a pull request's feedback, from 0 to 50."
   maxRounds: Int! = 5
+  "Up to 100 tasks that must have completed, and landed if they are to land, before a session of this one starts. A ` + "`" + `base` + "`" + ` that is a task is added."
+  after: [ID!]
 }
 
 "Changes to a task. An omitted field is unchanged, and null clears an optional one."
@@ -2005,6 +2016,8 @@ input UpdateTaskInput {
   squash: Boolean
   "How many times the agent works on a pull request's feedback, from 0 to 50."
   maxRounds: Int
+  "Replaces the tasks that it waits for. This applies at once to a session that is still waiting. A cycle is refused."
+  after: [ID!]
 }
 
 "Conditions that a task must all meet."
@@ -2073,6 +2086,8 @@ enum WaitReason {
   QUOTA
   "Its bot or its workspace has reached a daily cap."
   DAILY_CAP
+  "Not all the tasks in its task's ` + "`" + `after` + "`" + ` are done."
+  DEPENDENCY
 }
 
 "What an agent wants from a person."
@@ -2087,6 +2102,8 @@ enum InterventionKind {
   BUDGET
   "Whether an agent that keeps repeating itself should continue. Only the server asks this, with the actions ` + "`" + `continue` + "`" + ` and ` + "`" + `stop` + "`" + `."
   LOOP
+  "What to do about an awaited task that will not be done without a person. Only the server asks this, with the actions ` + "`" + `wait` + "`" + ` (unless that task was deleted), ` + "`" + `continue` + "`" + ` and ` + "`" + `stop` + "`" + `. Its details have that ` + "`" + `taskId` + "`" + `."
+  DEPENDENCY
 }
 
 "The status of a step."
@@ -2169,7 +2186,7 @@ type Execution implements Node {
   waitingFor: WaitReason
   "When its wait ends. Null unless it waits for RETRY_DELAY or QUOTA."
   waitingUntil: DateTime
-  "Whether its agent must stop working for now: it is PAUSED, or a BUDGET question is pending."
+  "Whether its agent must stop working for now: it is PAUSED, or one of the server's own questions is pending."
   isHalted: Boolean!
   "When it fails with RUNNER_LOST unless the lease is renewed. Null without a lease, and once it is finished."
   leaseExpiresAt: DateTime
@@ -6528,6 +6545,10 @@ func (ec *executionContext) childFields_Task(ctx context.Context, field graphql.
 		return ec.fieldContext_Task_squash(ctx, field)
 	case "maxRounds":
 		return ec.fieldContext_Task_maxRounds(ctx, field)
+	case "after":
+		return ec.fieldContext_Task_after(ctx, field)
+	case "dependencyGraph":
+		return ec.fieldContext_Task_dependencyGraph(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Task", field.Name)
 }
@@ -9289,6 +9310,20 @@ func (ec *executionContext) field_Task_deliverables_args(ctx context.Context, ra
 		return nil, err
 	}
 	args["after"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Task_dependencyGraph_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
 	return args, nil
 }
 
@@ -33213,6 +33248,73 @@ func (ec *executionContext) fieldContext_Task_maxRounds(_ context.Context, field
 	return graphql.NewScalarFieldContext("Task", field, false, false, "Int")
 }
 
+func (ec *executionContext) _Task_after(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_after(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.After, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []id.ID) graphql.Marshaler {
+			return ec.marshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_after(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Task_dependencyGraph(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_dependencyGraph(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Task().DependencyGraph(ctx, obj, fc.Args["first"].(int))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Task) graphql.Marshaler {
+			return ec.marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTaskᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_dependencyGraph(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Task",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Task(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Task_dependencyGraph_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _TaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Task]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -37532,7 +37634,7 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 		asMap["maxRounds"] = 5
 	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "start", "idempotencyKey", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "start", "idempotencyKey", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds", "after"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -37693,6 +37795,13 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.MaxRounds = data
+		case "after":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("after"))
+			data, err := ec.unmarshalOID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.After = data
 		}
 	}
 	return it, nil
@@ -40668,7 +40777,7 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "project", "rebind", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "project", "rebind", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds", "after"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -40815,6 +40924,13 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.MaxRounds = graphql.OmittableOf(data)
+		case "after":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("after"))
+			data, err := ec.unmarshalOID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.After = graphql.OmittableOf(data)
 		}
 	}
 	return it, nil
@@ -49716,6 +49832,17 @@ func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "after":
+			out.Values[i] = ec._Task_after(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "dependencyGraph":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_dependencyGraph(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -54095,6 +54222,41 @@ func (ec *executionContext) marshalOID2githubᚗcomᚋerrandᚋerrand�
 	_ = ctx
 	res := model.MarshalID(v)
 	return res
+}
+
+func (ec *executionContext) unmarshalOID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx context.Context, v any) ([]id.ID, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]id.ID, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx context.Context, sel ast.SelectionSet, v []id.ID) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx context.Context, v any) (*id.ID, error) {

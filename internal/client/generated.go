@@ -1974,6 +1974,8 @@ type CreateTaskInput struct {
 	Squash bool `json:"squash"`
 	// How many times the agent works on a pull request's feedback, from 0 to 50.
 	MaxRounds *int `json:"maxRounds,omitempty"`
+	// Up to 100 tasks that must have completed, and landed if they are to land, before a session of this one starts. A `base` that is a task is added.
+	After []string `json:"after,omitempty"`
 }
 
 // GetBotId returns CreateTaskInput.BotId, and is useful for accessing the field via an interface.
@@ -2041,6 +2043,9 @@ func (v *CreateTaskInput) GetSquash() bool { return v.Squash }
 
 // GetMaxRounds returns CreateTaskInput.MaxRounds, and is useful for accessing the field via an interface.
 func (v *CreateTaskInput) GetMaxRounds() *int { return v.MaxRounds }
+
+// GetAfter returns CreateTaskInput.After, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetAfter() []string { return v.After }
 
 // CreateTaskResponse is returned by CreateTask on success.
 type CreateTaskResponse struct {
@@ -3744,7 +3749,7 @@ func (v *ExecutionUsage) GetCostUsd() *float64 { return v.CostUsd }
 type Fate struct {
 	// Never UPCOMING.
 	Status TaskStatus `json:"status"`
-	// Whether its agent must stop working for now: it is PAUSED, or a BUDGET question is pending.
+	// Whether its agent must stop working for now: it is PAUSED, or one of the server's own questions is pending.
 	IsHalted bool `json:"isHalted"`
 	// Null unless it is FAILED or TIMEOUT.
 	Error *FateErrorExecutionError `json:"error"`
@@ -4312,6 +4317,27 @@ type GetDeliveryResponse struct {
 // GetNode returns GetDeliveryResponse.Node, and is useful for accessing the field via an interface.
 func (v *GetDeliveryResponse) GetNode() *Delivery { return v.Node }
 
+// GetDependencyGraphResponse is returned by GetDependencyGraph on success.
+type GetDependencyGraphResponse struct {
+	// One task. Null if there is no such task.
+	Task *GetDependencyGraphTask `json:"task"`
+}
+
+// GetTask returns GetDependencyGraphResponse.Task, and is useful for accessing the field via an interface.
+func (v *GetDependencyGraphResponse) GetTask() *GetDependencyGraphTask { return v.Task }
+
+// GetDependencyGraphTask includes the requested fields of the GraphQL type Task.
+// The GraphQL type's documentation follows.
+//
+// What to do, and by which bot.
+type GetDependencyGraphTask struct {
+	// Itself and the tasks that it is connected to through `after`, in either direction, oldest first. Empty for a bot.
+	DependencyGraph []RelatedTask `json:"dependencyGraph"`
+}
+
+// GetDependencyGraph returns GetDependencyGraphTask.DependencyGraph, and is useful for accessing the field via an interface.
+func (v *GetDependencyGraphTask) GetDependencyGraph() []RelatedTask { return v.DependencyGraph }
+
 // GetDiffResponse is returned by GetDiff on success.
 type GetDiffResponse struct {
 	// Anything by its id. Null if there is no such thing.
@@ -4448,7 +4474,7 @@ func (v *GetLandingSessionResponse) GetSession() *LandingSession { return v.Sess
 //
 // One prompt, worked on by an agent.
 type GetNextMessageExecution struct {
-	// Whether its agent must stop working for now: it is PAUSED, or a BUDGET question is pending.
+	// Whether its agent must stop working for now: it is PAUSED, or one of the server's own questions is pending.
 	IsHalted bool `json:"isHalted"`
 	// Its channel, oldest first. By default the last 50 messages, or with `after` the next 50.
 	Messages GetNextMessageExecutionMessagesMessageConnection `json:"messages"`
@@ -4582,6 +4608,9 @@ func (v *GetProgressTask) GetSquash() bool { return v.Task.Squash }
 // GetMaxRounds returns GetProgressTask.MaxRounds, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetMaxRounds() int { return v.Task.MaxRounds }
 
+// GetAfter returns GetProgressTask.After, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetAfter() []string { return v.Task.After }
+
 // GetScheduleType returns GetProgressTask.ScheduleType, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetScheduleType() ScheduleType { return v.Task.ScheduleType }
 
@@ -4673,6 +4702,8 @@ type __premarshalGetProgressTask struct {
 
 	MaxRounds int `json:"maxRounds"`
 
+	After []string `json:"after"`
+
 	ScheduleType ScheduleType `json:"scheduleType"`
 
 	Schedule *Schedule `json:"schedule"`
@@ -4721,6 +4752,7 @@ func (v *GetProgressTask) __premarshalJSON() (*__premarshalGetProgressTask, erro
 	retval.Land = v.Task.Land
 	retval.Squash = v.Task.Squash
 	retval.MaxRounds = v.Task.MaxRounds
+	retval.After = v.Task.After
 	retval.ScheduleType = v.Task.ScheduleType
 	retval.Schedule = v.Task.Schedule
 	retval.NextRunAt = v.Task.NextRunAt
@@ -5562,6 +5594,8 @@ const (
 	InterventionKindBudget InterventionKind = "BUDGET"
 	// Whether an agent that keeps repeating itself should continue. Only the server asks this, with the actions `continue` and `stop`.
 	InterventionKindLoop InterventionKind = "LOOP"
+	// What to do about an awaited task that will not be done without a person. Only the server asks this, with the actions `wait` (unless that task was deleted), `continue` and `stop`. Its details have that `taskId`.
+	InterventionKindDependency InterventionKind = "DEPENDENCY"
 )
 
 var AllInterventionKind = []InterventionKind{
@@ -5570,6 +5604,7 @@ var AllInterventionKind = []InterventionKind{
 	InterventionKindPlan,
 	InterventionKindBudget,
 	InterventionKindLoop,
+	InterventionKindDependency,
 }
 
 // The status of a question.
@@ -8740,6 +8775,33 @@ func (v *QueuedPrompt) GetStatus() PretaskStatus { return v.Status }
 // GetExecution returns QueuedPrompt.Execution, and is useful for accessing the field via an interface.
 func (v *QueuedPrompt) GetExecution() *PromptRun { return v.Execution }
 
+// RelatedTask includes the requested fields of the GraphQL type Task.
+// The GraphQL type's documentation follows.
+//
+// What to do, and by which bot.
+type RelatedTask struct {
+	// Its id.
+	Id string `json:"id"`
+	// A few words that name the task.
+	Title string `json:"title"`
+	// The status of its latest execution, or UPCOMING before the first.
+	Status TaskStatus `json:"status"`
+	// The ids of the tasks that must be done before a session of this one starts. A `base` that is a task is among them. Some may have been deleted.
+	After []string `json:"after"`
+}
+
+// GetId returns RelatedTask.Id, and is useful for accessing the field via an interface.
+func (v *RelatedTask) GetId() string { return v.Id }
+
+// GetTitle returns RelatedTask.Title, and is useful for accessing the field via an interface.
+func (v *RelatedTask) GetTitle() string { return v.Title }
+
+// GetStatus returns RelatedTask.Status, and is useful for accessing the field via an interface.
+func (v *RelatedTask) GetStatus() TaskStatus { return v.Status }
+
+// GetAfter returns RelatedTask.After, and is useful for accessing the field via an interface.
+func (v *RelatedTask) GetAfter() []string { return v.After }
+
 // ReleaseBotHoldResponse is returned by ReleaseBotHold on success.
 type ReleaseBotHoldResponse struct {
 	// For an admin: lets a bot whose quota ran out start work again before `heldUntil`.
@@ -8824,7 +8886,7 @@ func (v *RenewLeaseRenewLeaseExecutionPayload) GetExecution() RenewLeaseRenewLea
 type RenewLeaseRenewLeaseExecutionPayloadExecution struct {
 	// Never UPCOMING.
 	Status TaskStatus `json:"status"`
-	// Whether its agent must stop working for now: it is PAUSED, or a BUDGET question is pending.
+	// Whether its agent must stop working for now: it is PAUSED, or one of the server's own questions is pending.
 	IsHalted bool `json:"isHalted"`
 }
 
@@ -11593,6 +11655,8 @@ type Task struct {
 	Squash bool `json:"squash"`
 	// How many times the agent works on a pull request's feedback before Errand stops following it.
 	MaxRounds int `json:"maxRounds"`
+	// The ids of the tasks that must be done before a session of this one starts. A `base` that is a task is among them. Some may have been deleted.
+	After []string `json:"after"`
 	// Whether it runs again automatically.
 	ScheduleType ScheduleType `json:"scheduleType"`
 	// When it starts automatically. Null if only people start it.
@@ -11671,6 +11735,9 @@ func (v *Task) GetSquash() bool { return v.Squash }
 
 // GetMaxRounds returns Task.MaxRounds, and is useful for accessing the field via an interface.
 func (v *Task) GetMaxRounds() int { return v.MaxRounds }
+
+// GetAfter returns Task.After, and is useful for accessing the field via an interface.
+func (v *Task) GetAfter() []string { return v.After }
 
 // GetScheduleType returns Task.ScheduleType, and is useful for accessing the field via an interface.
 func (v *Task) GetScheduleType() ScheduleType { return v.ScheduleType }
@@ -12615,6 +12682,8 @@ const (
 	WaitReasonQuota WaitReason = "QUOTA"
 	// Its bot or its workspace has reached a daily cap.
 	WaitReasonDailyCap WaitReason = "DAILY_CAP"
+	// Not all the tasks in its task's `after` are done.
+	WaitReasonDependency WaitReason = "DEPENDENCY"
 )
 
 var AllWaitReason = []WaitReason{
@@ -12625,6 +12694,7 @@ var AllWaitReason = []WaitReason{
 	WaitReasonRetryDelay,
 	WaitReasonQuota,
 	WaitReasonDailyCap,
+	WaitReasonDependency,
 }
 
 // WantedFile includes the requested fields of the GraphQL type FileRequest.
@@ -13109,6 +13179,14 @@ type __GetDeliveryInput struct {
 
 // GetMessageId returns __GetDeliveryInput.MessageId, and is useful for accessing the field via an interface.
 func (v *__GetDeliveryInput) GetMessageId() string { return v.MessageId }
+
+// __GetDependencyGraphInput is used internally by genqlient
+type __GetDependencyGraphInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __GetDependencyGraphInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetDependencyGraphInput) GetId() string { return v.Id }
 
 // __GetDiffInput is used internally by genqlient
 type __GetDiffInput struct {
@@ -15223,6 +15301,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency
@@ -16256,6 +16335,45 @@ func GetDelivery(
 	return data_, err_
 }
 
+// The query executed by GetDependencyGraph.
+const GetDependencyGraph_Operation = `
+query GetDependencyGraph ($id: ID!) {
+	task(id: $id) {
+		dependencyGraph(first: 200) {
+			id
+			title
+			status
+			after
+		}
+	}
+}
+`
+
+func GetDependencyGraph(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *GetDependencyGraphResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetDependencyGraph",
+		Query:  GetDependencyGraph_Operation,
+		Variables: &__GetDependencyGraphInput{
+			Id: id,
+		},
+	}
+
+	data_ = &GetDependencyGraphResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetDiff.
 const GetDiff_Operation = `
 query GetDiff ($id: ID!, $excludes: [String!], $withPatch: Boolean!, $after: Cursor) {
@@ -16778,6 +16896,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency
@@ -17778,6 +17897,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency
@@ -20577,6 +20697,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency
@@ -21090,6 +21211,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency
@@ -22075,6 +22197,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency
@@ -22256,6 +22379,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency
@@ -22835,6 +22959,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency
@@ -23054,6 +23179,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency
@@ -23279,6 +23405,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency
@@ -23458,6 +23585,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency
@@ -23824,6 +23952,7 @@ fragment Task on Task {
 	land
 	squash
 	maxRounds
+	after
 	scheduleType
 	schedule {
 		frequency

@@ -19,6 +19,7 @@ var flagsByField = map[string]string{ //nolint:gosec // it has the name of a sec
 	"fixAttempts":       "--fix-attempts",
 	"unansweredSeconds": "--unanswered, in seconds",
 	"base":              "--base",
+	"after":             "--after",
 	"squash":            "--squash",
 	"maxRounds":         "--max-rounds",
 	"worktree":          "--worktree",

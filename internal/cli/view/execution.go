@@ -84,7 +84,7 @@ func (v *Execution) Files(files ...client.File) {
 func (v *Execution) Question(q *client.Question) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(q.Prompt), "\n")
 	details := q.Details
-	if q.Kind == client.InterventionKindBudget || q.Kind == client.InterventionKindLoop {
+	if q.Kind == client.InterventionKindBudget || q.Kind == client.InterventionKindLoop || q.Kind == client.InterventionKindDependency {
 		details = nil // The server's own questions have the same facts in their prompts.
 	}
 	if plan, ok := planOf(q); ok {

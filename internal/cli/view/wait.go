@@ -42,6 +42,8 @@ func WaitFor(e *client.Execution, hint cmdutil.Hinter) Wait {
 		w.reason, w.fix = "the quota of "+bot+" to be reset", "To try now: "+hint("bot release", cmdutil.BotArgument(e.Bot.Id, bot))
 	case client.WaitReasonDailyCap:
 		w.reason, w.fix = "a daily cap to be reset", "To see the caps, and how to raise one: "+hint("cap")
+	case client.WaitReasonDependency:
+		w.reason = "the tasks that it comes after"
 	default:
 		w.reason = bot + " to claim it"
 		// A runner that has died still counts as online for a while.

@@ -29,7 +29,7 @@ func (q storedQuestion) isOpen() bool { return q.Status == client.InterventionSt
 
 // isAgentsQuestion is false for the questions with which the server halts an agent.
 func isAgentsQuestion(kind client.InterventionKind) bool {
-	return kind != client.InterventionKindBudget && kind != client.InterventionKindLoop
+	return kind != client.InterventionKindBudget && kind != client.InterventionKindLoop && kind != client.InterventionKindDependency
 }
 
 // list returns the agent's questions under an attempt and all attempts before it, oldest first.

@@ -53,7 +53,7 @@ func (c *Change) settleLandingEdit(wanted *Settings) error {
 	if wanted.Base == before.Base {
 		return nil
 	}
-	if e := c.latest(); e != nil && e.Finished() {
+	if e := c.latest(); e != nil && (e.Finished() || e.AwaitsTasks()) {
 		if s := c.Session(e.SessionID); s.Worktree && s.Branch == "" { // It has not started from the old base, which may not exist.
 			s.Base, s.BaseSessionID = wanted.Base, ""
 		}

@@ -109,6 +109,8 @@ func (c *Change) claim(e *Execution, in ClaimRequest) error {
 		return bot.RequirePull()
 	case e.Claimed():
 		return fault.Conflict("this execution is claimed already; to repeat a claim safely, send it with an idempotencyKey")
+	case e.AwaitsTasks():
+		return fault.Conflict("this execution waits for other tasks; claim it once it has been dispatched")
 	case !e.Claimable():
 		return fault.Conflict("this execution is %s; claim it once it is IN_PROGRESS", e.Status)
 	case delay != nil:
@@ -155,7 +157,13 @@ func (c *Change) markClaimed(e *Execution, in ClaimRequest) {
 }
 
 // Dispatch tells an execution's bot that there is work. If a backoff, the bot's hold or a daily cap is in the way, it sets its job for then instead.
-func (c *Change) Dispatch(e *Execution) {
+// One that waits for other tasks gets its job again from them.
+func (c *Change) Dispatch(e *Execution) error {
+	if e.AwaitsTasks() {
+		if err := c.checkAwaited(e); err != nil || e.AwaitsTasks() {
+			return err
+		}
+	}
 	if delay := e.delay(read(c, Bots, e.BotID), c.cappedUntil(e.BotID), c.Now); delay != nil && e.DispatchedAt == nil {
 		c.setJob(DispatchJob, e.ID, *delay.Until)
 		if delay.Reason == WaitDailyCap {
@@ -164,6 +172,7 @@ func (c *Change) Dispatch(e *Execution) {
 	} else {
 		c.markDispatched(e)
 	}
+	return nil
 }
 
 func (c *Change) markDispatched(e *Execution) {

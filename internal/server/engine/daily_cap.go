@@ -162,8 +162,7 @@ func (c *Change) renewReachedCaps(botID id.ID) {
 // RecheckCaps lets an unfinished execution start or continue if no daily cap stops it any longer.
 func (c *Change) RecheckCaps(e *Execution) error {
 	if !e.Claimed() {
-		c.Dispatch(e)
-		return nil
+		return c.Dispatch(e)
 	}
 	if e.HaltReason != HaltedByDailyCap {
 		return nil

@@ -82,6 +82,7 @@ func (c *Change) deriveTask(before, t *Task) {
 		}
 	}
 	c.resetTimer(OccurrenceJob, t.ID, before.nextOccurrence(), t.nextOccurrence())
+	c.deriveStanding(before, t)
 }
 
 // hasNewStatus reports whether this change has created an execution or changed its status.

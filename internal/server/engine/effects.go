@@ -56,6 +56,7 @@ const (
 	CapResetJob       JobKind = "cap-reset"
 	CapRaisedJob      JobKind = "cap-raised"      // a bot or a workspace
 	OccurrenceJob     JobKind = "slot"            // a task
+	DependentsJob     JobKind = "dependents"      // a task
 	OfferJob          JobKind = "offer"           // a webhook bot
 	ExpireQuestionJob JobKind = "expire-question" // a question
 	DiscardBlobJob    JobKind = "discard-blob"    // a blob

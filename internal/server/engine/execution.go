@@ -96,6 +96,8 @@ type Execution struct {
 	HaltReason     HaltReason `bun:",nullzero"`
 	// CannotHalt is whether its agent has said that it keeps working while that question is pending.
 	CannotHalt bool
+	// Awaited are the tasks that it still waits for.
+	Awaited []AwaitedTask `bun:",nullzero"`
 	// NotBefore is the end of a retry's backoff, until it is dispatched.
 	NotBefore    *time.Time
 	DispatchedAt *time.Time
@@ -121,7 +123,7 @@ func (e *Execution) Claimed() bool { return e.StartedAt != nil }
 func (e *Execution) Finished() bool { return e.CompletedAt != nil }
 
 // Claimable reports whether the execution waits for an agent.
-func (e *Execution) Claimable() bool { return !e.Claimed() && e.Status == InProgress }
+func (e *Execution) Claimable() bool { return e.IsWaiting() && !e.AwaitsTasks() }
 
 // IsHalted reports whether the execution's agent must stop working until it is told to continue.
 func (e *Execution) IsHalted() bool { return e.Status == Paused || e.HaltQuestionID != "" }

@@ -116,6 +116,7 @@ func (c *Change) finish(e *Execution, status Status, failure *Failure) error {
 	}
 	wasPaused := e.Status == Paused
 	e.Status, e.Error, e.CompletedAt, e.LeaseExpiresAt = status, failure, new(c.Now), nil
+	e.Awaited = nil
 	c.Session(e.SessionID).noteEnd(e)
 	willRetry := c.shouldRetry(e)
 	c.emit(e, ExecutionFinished, Facts{Status: status, Error: failure, WillRetry: willRetry})

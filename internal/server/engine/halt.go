@@ -11,28 +11,35 @@ import (
 
 // The kinds of question that only the server asks.
 const (
-	BudgetQuestion InterventionKind = "BUDGET"
-	LoopQuestion   InterventionKind = "LOOP"
+	BudgetQuestion     InterventionKind = "BUDGET"
+	LoopQuestion       InterventionKind = "LOOP"
+	DependencyQuestion InterventionKind = "DEPENDENCY"
 )
 
-func (k InterventionKind) isServers() bool { return k == BudgetQuestion || k == LoopQuestion }
+func (k InterventionKind) isServers() bool {
+	return k == BudgetQuestion || k == LoopQuestion || k == DependencyQuestion
+}
 
 // HaltReason is why an execution's HaltQuestionID was asked.
 type HaltReason string
 
 // The reasons.
 const (
-	haltedByBudget   HaltReason = "BUDGET"
-	HaltedByDailyCap HaltReason = "DAILY_CAP"
-	haltedByLoop     HaltReason = "LOOP"
+	haltedByBudget     HaltReason = "BUDGET"
+	HaltedByDailyCap   HaltReason = "DAILY_CAP"
+	haltedByLoop       HaltReason = "LOOP"
+	haltedByDependency HaltReason = "DEPENDENCY"
 )
 
-const continueAction = "continue"
+const (
+	continueAction = "continue"
+	stopAction     = "stop"
+)
 
 func haltQuestion(kind InterventionKind, continueLabel, prompt string, details text.JSON) *Question {
 	return &Question{
 		Kind: kind, Prompt: prompt, Details: details,
-		Actions: []Choice{{Label: continueLabel, Value: continueAction}, {Label: "Stop", Value: "stop"}},
+		Actions: []Choice{{Label: continueLabel, Value: continueAction}, {Label: "Stop", Value: stopAction}},
 	}
 }
 
@@ -70,7 +77,7 @@ func (c *Change) checkMayAnswerHalt(e *Execution, q *Intervention, answer Respon
 
 // applyHaltAnswer carries out a person's answer to the question that halted an execution.
 func (c *Change) applyHaltAnswer(e *Execution, reason HaltReason, answer Response) error {
-	if text.Of(answer.Action) != continueAction {
+	if text.Of(answer.Action) == stopAction {
 		return c.finish(e, Stopped, nil)
 	}
 	switch cmp.Or(reason, haltedByBudget) {
@@ -78,6 +85,8 @@ func (c *Change) applyHaltAnswer(e *Execution, reason HaltReason, answer Respons
 		c.renewBudget(c.Session(e.SessionID))
 	case HaltedByDailyCap:
 		c.renewReachedCaps(e.BotID)
+	case haltedByDependency:
+		c.applyDependencyAnswer(e, text.Of(answer.Action) == waitAction)
 	case haltedByLoop:
 	}
 	return c.enforceLimits(e)

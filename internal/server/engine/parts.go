@@ -112,6 +112,9 @@ const (
 	QueuedMessages Part[id.ID, bool] = "whether a message is queued"
 	// Conversations is the session that has an external id, or nil. Loading it locks that id until the transaction ends.
 	Conversations Part[Conversation, *Session] = "conversation"
+	// Upstream are some tasks and all that they wait for, directly or not. Loading it keeps other tasks of the
+	// workspace from being given more to wait for until the transaction ends, so two edits cannot close a cycle together.
+	Upstream Part[TaskSet, []*Dependent] = "upstream tasks"
 	// PermissionRules are the rules that apply in a project, the built-in ones last.
 	PermissionRules Part[Project, []*AppliedRule] = "permission rules"
 	// KeyResults is what an idempotency key produced, or "" if it is unused.

@@ -55,7 +55,7 @@ func TestSimulation(t *testing.T) {
 		t.Fatal(failure)
 	}
 	if *executions >= 2000 {
-		require.NotContains(t, []int{totals.Fixes, totals.Rollbacks, totals.Capped}, 0, "the worlds must reach fixes, rollbacks and caps")
+		require.NotContains(t, []int{totals.Fixes, totals.Rollbacks, totals.Capped, totals.Released}, 0, "the worlds must reach fixes, rollbacks, caps and dependents")
 	}
 	t.Logf("%+v in %s", totals, time.Since(began).Round(time.Millisecond))
 }

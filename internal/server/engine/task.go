@@ -38,6 +38,7 @@ type Task struct {
 	ExecutionCount     int
 	Status             Status
 	OpenQuestions      int
+	Standing           Standing `bun:",nullzero"`
 	CreatedAt          time.Time
 	UpdatedAt          time.Time
 
@@ -67,6 +68,8 @@ type Settings struct {
 	Land      LandMode `bun:",nullzero"`
 	Squash    bool
 	MaxRounds int
+	// After are the tasks that must be done before a session of this one starts.
+	After []id.ID `bun:"after_ids,nullzero"`
 }
 
 // DefaultSettings returns the settings of a task for which only a bot and a title are given.
@@ -164,6 +167,9 @@ func (c *Change) createTask(in NewTask) error {
 	if _, err := c.activeBot(c.Actor.WorkspaceID, "botId", in.BotID); err != nil {
 		return err
 	}
+	if in.After, err = c.settleDependencies(Settings{}, in.Settings); err != nil {
+		return err
+	}
 	in.Worktree = in.Worktree || in.needsWorktree()
 	c.task = &Task{
 		Row: c.newRow(id.Task, c.Actor.WorkspaceID), CreatorID: c.Actor.ID, DocumentID: c.NewID(id.Document), Settings: in.Settings,
@@ -236,6 +242,9 @@ func (c *Change) UpdateTask(edit func(*Edit) error) error {
 	if err == nil {
 		err = c.settleLandingEdit(&wanted.Settings)
 	}
+	if err == nil {
+		wanted.After, err = c.settleDependencies(t.Settings, wanted.Settings)
+	}
 	if err = fault.First(err, wanted.check()); err != nil {
 		return err
 	}
@@ -251,8 +260,10 @@ func (c *Change) UpdateTask(edit func(*Edit) error) error {
 		t.BoundProject, t.Binding = c.findFolder(wanted.BotID, wanted.Project)
 	}
 	if !reflect.DeepEqual(wanted.Settings, t.Settings) || t.NewInitialPretasks != nil || rescheduled {
+		waitedFor := t.After
 		t.Settings, t.UpdatedAt = wanted.Settings, c.Now
 		c.emitForTask(TaskUpdated, Facts{})
+		c.applyDependencyEdit(waitedFor)
 	}
 	return c.cancelUnwantedLanding()
 }
@@ -278,6 +289,9 @@ func (c *Change) DeleteTask() (sessionIDs []id.ID, err error) {
 		c.emitForSession(session, SessionDeleted, Facts{})
 	}
 	c.cancelJob(OccurrenceJob, t.ID)
+	if t.Standing != standingUnknown {
+		c.setJob(DependentsJob, t.ID, c.Now)
+	}
 	c.emitForTask(TaskDeleted, Facts{})
 	c.remove(t)
 	return sessionIDs, nil

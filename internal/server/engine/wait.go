@@ -17,6 +17,7 @@ const (
 	WaitRetry       WaitReason = "RETRY_DELAY"
 	WaitDailyCap    WaitReason = "DAILY_CAP"
 	WaitQuota       WaitReason = "QUOTA"
+	WaitDependency  WaitReason = "DEPENDENCY"
 )
 
 // Wait is why no agent has an execution yet and, if that is known, until when.
@@ -26,6 +27,9 @@ type Wait struct {
 	// nobodyThere is whether no bot or runner could do the work. Otherwise the execution merely waits for its turn.
 	nobodyThere bool
 }
+
+// IsWaiting reports whether the execution has a Wait.
+func (e *Execution) IsWaiting() bool { return !e.Claimed() && e.Status == InProgress }
 
 // delay returns the wait that only time ends, or nil if the execution has none. Of several, it returns the longest.
 // cappedUntil is when a daily cap next lets its bot start work, or zero.
@@ -44,8 +48,10 @@ func (e *Execution) delay(bot *Bot, cappedUntil, now time.Time) *Wait {
 // WaitOf says why an execution waits for an agent, given its bot and all of the bot's runners. It is nil if the execution does not wait.
 func (w Workload) WaitOf(e *Execution, bot *Bot, runners []*Runner, cappedUntil, now time.Time) *Wait {
 	switch delay := e.delay(bot, cappedUntil, now); {
-	case !e.Claimable():
+	case !e.IsWaiting():
 		return nil
+	case e.AwaitsTasks():
+		return &Wait{Reason: WaitDependency}
 	case e.OfferedAt != nil:
 		return &Wait{Reason: WaitBot} // if the bot never answers, the failed call ends the execution
 	case delay != nil:

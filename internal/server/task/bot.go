@@ -50,7 +50,7 @@ func (s *Service) ReleaseBotHold(ctx context.Context, botID id.ID) (bot *engine.
 
 // handleResumeBot dispatches the work that waited for a hold which has been released.
 func (s *Service) handleResumeBot(ctx context.Context, botID id.ID) error {
-	if err := s.forEachUnfinished(ctx, server, botID, "dispatched_at IS NULL", dispatch); err != nil {
+	if err := s.forEachUnfinished(ctx, server, botID, "dispatched_at IS NULL", (*engine.Change).Dispatch); err != nil {
 		return err
 	}
 	return s.handleOffer(ctx, botID)

@@ -22,6 +22,7 @@ func (s *Service) Handlers() map[job.Kind]job.Handler {
 		engine.DispatchJob:       s.handleDispatch,
 		engine.OfferJob:          s.handleOffer,
 		engine.OccurrenceJob:     s.handleOccurrence,
+		engine.DependentsJob:     s.handleDependents,
 		engine.UnclaimedJob:      s.handleUnclaimed,
 		engine.CapResetJob:       s.handleCapReset,
 		engine.CapRaisedJob:      s.handleCapRaised,
@@ -40,17 +41,29 @@ func (s *Service) handleDispatch(ctx context.Context, executionID id.ID) error {
 		// This commit need not wait for the disk. A crash that undoes it brings its job back too, and
 		// whatever follows from it, such as a claim or its event's number, flushes it with its own commit.
 		tx.Queue(db.SQL("SELECT " + db.Unflushed))
-		return applyIfUnfinished(ctx, tx, executionID, store.ForDispatch, dispatch)
+		return applyIfUnfinished(ctx, tx, executionID, store.ForDispatch, (*engine.Change).Dispatch)
 	})
-}
-
-func dispatch(c *engine.Change, e *engine.Execution) error {
-	c.Dispatch(e)
-	return nil
 }
 
 func (s *Service) handleOccurrence(ctx context.Context, taskID id.ID) error {
 	return s.ifTaskExists(ctx, server, taskID, store.ForStart, (*engine.Change).RunDueOccurrence)
+}
+
+// handleDependents has each execution that waits for a task look at it again, in a job of its own.
+func (s *Service) handleDependents(ctx context.Context, taskID id.ID) error {
+	if err := s.ifTaskExists(ctx, server, taskID, nil, (*engine.Change).KeepStanding); err != nil {
+		return err
+	}
+	return s.db.Transact(ctx, func(tx *db.Tx) error {
+		waiting, err := db.Query[engine.Execution](ctx, tx, db.SQL(
+			"SELECT id FROM executions WHERE awaited @> $1 ORDER BY position", db.JSON([]engine.AwaitedTask{{TaskID: taskID}})))
+		jobs := make([]job.Job, len(waiting))
+		for i, e := range waiting {
+			jobs[i] = job.Job{Kind: job.Kind(engine.DispatchJob), Subject: e.ID, DueAt: tx.Now}
+		}
+		s.jobs.Set(tx, jobs...)
+		return err
+	})
 }
 
 func (s *Service) handleTimeout(ctx context.Context, executionID id.ID) error {

@@ -1,6 +1,8 @@
 package tasks
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/base/text"
@@ -12,8 +14,8 @@ import (
 
 // taskFlags are the settings of a new task that "run" and "task create" share.
 type taskFlags struct {
-	bot, project string
-	then         []string
+	bot, project, key string
+	then              []string
 	// baseNote says which base a scheduled task was given.
 	baseNote string
 }
@@ -25,6 +27,9 @@ func addTaskFlags(cmd *cobra.Command) *taskFlags {
 	addTaskLimits(cmd, true)
 	cmd.Flags().StringArrayVar(&f.then, "then", nil, "a `prompt` to queue after the first; repeatable")
 	addLandingFlags(cmd, true)
+	addAfterFlag(cmd, "")
+	cmd.Flags().StringVar(&f.key, "key", "", "an idempotency `key`: for 30 days, the same key gives the first task again and creates no other")
+	cmdutil.ScopeVariables(cmd.Flags(), "task", "after", "key")
 	return f
 }
 
@@ -38,10 +43,16 @@ func (f *taskFlags) create(cmd *cobra.Command, api *client.Client, input client.
 	if err != nil {
 		return nil, err
 	}
+	if input.After, err = afterFromFlags(cmd, api); err != nil {
+		return nil, err
+	}
+	if cmd.Flags().Changed("key") && text.Blank(f.key) {
+		return nil, cmdutil.UsageErrorf("--key is empty; give a text that is the same each time this job runs, or leave it out")
+	}
 	if input.BotId, err = lookup.FindBot(cmd.Context(), api, f.bot); err != nil {
 		return nil, err
 	}
-	input.Project, input.Worktree, input.IdempotencyKey = text.OrNil(f.project), landing.worktree, client.NewKey()
+	input.Project, input.Worktree, input.IdempotencyKey = text.OrNil(f.project), landing.worktree, cmp.Or(f.key, client.NewKey())
 	input.TimeoutSeconds, input.MaxAttempts, input.TokenBudget = limits.timeoutSeconds, limits.maxAttempts, limits.tokenBudget
 	input.MaxCostUsd, input.UnansweredSeconds = limits.maxCostUSD, limits.unansweredSeconds
 	input.Checks, input.FixAttempts, input.OnCheckFailure = limits.checks, limits.fixAttempts, limits.onFail

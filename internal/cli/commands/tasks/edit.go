@@ -20,8 +20,8 @@ func newTaskEdit() *cobra.Command {
 		Use:   "edit TASK",
 		Short: "Change a task",
 		Long: `Changes what its flags name, and keeps the rest. An empty --description, --project or --then clears it.
-"none" removes --base, --land, --token-budget, --max-cost and --unanswered, and "--checks all" runs all of the project's checks again.
-The schedule, --max-attempts, --fix-attempts, --on-fail, --land and --squash apply at once, --unanswered from the next question,
+"none" removes --after, --base, --land, --token-budget, --max-cost and --unanswered, and "--checks all" runs all of the project's checks again.
+The schedule, --after, --max-attempts, --fix-attempts, --on-fail, --land and --squash apply at once, --unanswered from the next question,
 --timeout, --token-budget, --max-cost and --checks from the next execution, and the rest from the next start.
 A new time turns a schedule on; --timezone, --overlap and --missed alone leave it on or off.`,
 		Args: cmdutil.ArgCount(1, 1),
@@ -35,6 +35,7 @@ A new time turns a schedule on; --timezone, --overlap and --missed alone leave i
 	addTaskLimits(cmd, false)
 	flags.StringArray("then", nil, "a `prompt` to queue after the first, in place of those that it had; repeatable")
 	addLandingFlags(cmd, false)
+	addAfterFlag(cmd, ", and in place of those that it had")
 	addScheduleFlags(cmd)
 	flags.Lookup("timezone").Usage = "the IANA `zone` of these times (default: the schedule's own, or else this machine's)"
 	flags.Bool("no-schedule", false, "take its schedule away")
@@ -134,6 +135,11 @@ func taskChanges(cmd *cobra.Command, api *client.Client) (changes client.TaskCha
 		return nil, err
 	}
 	landing.addTo(cmd, changes)
+	after, err := afterFromFlags(cmd, api)
+	if err != nil {
+		return nil, err
+	}
+	addChanged(cmd, changes, []flagField{{"after", "after", after}})
 	if then := flags.Lookup("then"); then.Changed {
 		typed := slices.DeleteFunc(then.Value.(pflag.SliceValue).GetSlice(), func(s string) bool { return s == "" })
 		queued, err := cmdutil.ReadPrompts(cmd, typed...)

@@ -26,7 +26,8 @@ Ctrl-C stops following, and the task goes on.
 With - as PROMPT, it reads standard input.`,
 		Example: `  errand run "Fix the flaky login test" --project web
   errand run "Add a rate limiter" --then "Test it" --then "Document it" --worktree --detach
-  errand run "Upgrade the linter" --base origin/main --land pr`,
+  errand run "Upgrade the linter" --base origin/main --land pr
+  errand run "Use the new linter" --after task_01h455vb4pex5vsknk084sn02q --detach`,
 		Args: cmdutil.ArgCount(1, 1),
 	}
 	title := cmd.Flags().String("title", "", "the task's title (default: the prompt's first line)")
@@ -49,6 +50,9 @@ With - as PROMPT, it reads standard input.`,
 		}
 		if *detach {
 			return cmdutil.Show(cmd, task, func(p *term.Printer) { p.Linef("%s", task.Id) })
+		}
+		if flags.key != "" { // The task may be an earlier one, whose events have passed.
+			return follow.ToEnd(cmd, api, task, "")
 		}
 		return follow.ToEnd(cmd, api, task, start.EventCursor)
 	})

@@ -28,6 +28,7 @@ type taskDetails struct {
 	SkippedRuns []skippedRun `json:"skippedRuns"`
 
 	checkOutputs map[string]string
+	related      []client.RelatedTask
 }
 
 func newTaskShow() *cobra.Command {
@@ -56,6 +57,9 @@ func getDetails(ctx context.Context, api *client.Client, taskID string) (d *task
 		d.Instructions, d.InitialPretasks = reply.Task.Document.CurrentVersion.Content, reply.Task.InitialPretasks
 	}
 	if d.Questions, err = api.Questions(ctx, &taskID); err != nil {
+		return nil, err
+	}
+	if d.related, err = relatedTasks(ctx, api, taskID); err != nil {
 		return nil, err
 	}
 	d.SkippedRuns = []skippedRun{}
@@ -90,7 +94,7 @@ func (d *taskDetails) print(p *term.Printer, commandLine func(string) string) {
 		{"ID", task.Id},
 		{"Status", term.EnumText(task.Status)},
 		{"Waiting for", view.WaitFor(task.CurrentExecution, hint).String()},
-	}, scheduleRows(task, hint), queuedAndSkippedRows(task, d.SkippedRuns), [][]string{
+	}, dependencyRows(task, d.related), scheduleRows(task, hint), queuedAndSkippedRows(task, d.SkippedRuns), [][]string{
 		{"Bot", task.Bot.Name},
 		{"Project", text.Of(task.Project)},
 		{"Worktree", map[bool]string{true: "one for each session"}[task.Worktree]},

@@ -41,6 +41,8 @@ type createTaskInput struct {
 	Land      engine.LandMode `json:"land,omitempty" jsonschema:"How it lands by itself once its prompts are done and its checks pass, as in land_task. Only if your person asked for it. MERGE turns worktree on."`
 	Squash    bool            `json:"squash,omitempty" jsonschema:"Whether MERGE makes one commit."`
 	MaxRounds *int            `json:"maxRounds,omitempty" jsonschema:"How often the bot works on a pull request's feedback. By default 5."`
+
+	After []id.ID `json:"after,omitempty" jsonschema:"Tasks that must have completed, and landed if they are to land, before it starts. A base that is a task is added."`
 }
 
 func (c *call) createTask(ctx context.Context, in createTaskInput) (*taskView, error) {
@@ -51,6 +53,7 @@ func (c *call) createTask(ctx context.Context, in createTaskInput) (*taskView, e
 	settings.OnCheckFailure = cmp.Or(in.OnCheckFailure, settings.OnCheckFailure)
 	settings.Base, settings.Land, settings.Squash = in.Base, in.Land, in.Squash
 	settings.MaxRounds = *cmp.Or(in.MaxRounds, &settings.MaxRounds)
+	settings.After = in.After
 	t, err := c.Tasks.Create(ctx, engine.NewTask{
 		Settings: settings, Instructions: in.Instructions, InitialPretasks: in.Prompts, Checks: in.Checks,
 		TokenBudget: in.TokenBudget, MaxCostUSD: in.MaxCostUSD, UnansweredSeconds: in.UnansweredSeconds,

@@ -48,10 +48,11 @@ type taskView struct {
 	BotID     id.ID         `json:"botId"`
 	Project   string        `json:"project,omitempty"`
 	UpdatedAt time.Time     `json:"updatedAt"`
+	After     []id.ID       `json:"after,omitempty" jsonschema:"The tasks that it waits for."`
 }
 
 func viewTask(t *engine.Task) taskView {
-	return taskView{t.ID, t.Title, t.Status, t.BotID, t.Project, t.UpdatedAt.UTC()}
+	return taskView{t.ID, t.Title, t.Status, t.BotID, t.Project, t.UpdatedAt.UTC(), t.After}
 }
 
 type taskList struct {

@@ -84,7 +84,7 @@ func (w *World) RunJob(job engine.Job) error {
 	}
 	switch job.Kind {
 	case engine.DispatchJob:
-		return w.ifUnfinished(server, job.Subject, dispatch)
+		return w.ifUnfinished(server, job.Subject, (*engine.Change).Dispatch)
 	case engine.TimeoutJob:
 		return w.ifUnfinished(server, job.Subject, (*engine.Change).CheckTimeout)
 	case engine.LeaseJob:
@@ -100,6 +100,8 @@ func (w *World) RunJob(job engine.Job) error {
 			return nil
 		}
 		return w.apply(server, job.Subject, (*engine.Change).RunDueOccurrence)
+	case engine.DependentsJob:
+		return w.wakeDependents(job.Subject)
 	case engine.ExpireQuestionJob:
 		return w.expireQuestion(job.Subject)
 	case engine.OfferJob:
@@ -113,11 +115,6 @@ func (w *World) RunJob(job engine.Job) error {
 	default:
 		panic(fmt.Sprintf("enginetest: nothing handles the job %q; add it to RunJob", job.Kind))
 	}
-}
-
-func dispatch(c *engine.Change, e *engine.Execution) error {
-	c.Dispatch(e)
-	return nil
 }
 
 func (w *World) expireQuestion(questionID id.ID) error {
@@ -155,7 +152,7 @@ func (w *World) offer(botID id.ID) (err error) {
 func (w *World) resumeBot(botID id.ID) (err error) {
 	for _, e := range w.Unfinished(botID) {
 		if e.DispatchedAt == nil {
-			err = errors.Join(err, w.ifUnfinished(server, e.ID, dispatch))
+			err = errors.Join(err, w.ifUnfinished(server, e.ID, (*engine.Change).Dispatch))
 		}
 	}
 	return errors.Join(err, w.offer(botID))

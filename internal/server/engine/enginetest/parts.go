@@ -106,6 +106,7 @@ func init() {
 	answer(engine.Conversations, func(w *World, k engine.Conversation) *engine.Session {
 		return first(listAt[engine.Session](w, entry{index: sessionsByExternalID, text: k.ExternalID}))
 	})
+	answer(engine.Upstream, (*World).upstream)
 	answer(engine.PermissionRules, (*World).permissionRules)
 	answer(engine.KeyResults, func(w *World, k engine.IdempotencyKey) id.ID { return w.keys[k] })
 	answer(engine.SpendSince, (*World).spendSince)

@@ -50,6 +50,7 @@ var (
 	sessionsByExternalID = &index{}
 	executionsOfSession  = &index{}
 	unfinishedOfBot      = &index{}
+	awaitingTask         = &index{}
 	pretasksOfSession    = &index{}
 	queueOfSession       = &index{}
 	subtasksOfSession    = &index{}
@@ -114,6 +115,9 @@ func entriesOf(stored any) []entry {
 		add(true, entry{index: executionsByVersion, of: r.TaskID, number: int64(r.Version)})
 		add(!r.Finished(), entry{index: unfinishedOfTask, of: r.TaskID})
 		add(!r.Finished(), entry{index: unfinishedOfBot, of: r.BotID})
+		for _, a := range r.Awaited {
+			under(awaitingTask, a.TaskID)
+		}
 		if r.ScheduledFor != nil {
 			add(true, entry{index: executionsBySchedule, of: r.TaskID, number: r.ScheduledFor.UnixMicro()})
 		}

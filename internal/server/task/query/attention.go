@@ -117,7 +117,7 @@ func (s *Reader) heldQueues(ctx context.Context, workspaceID id.ID, since time.T
 func (s *Reader) stalledWork(ctx context.Context, workspaceID id.ID, _ time.Time) (items []*Attention, err error) {
 	var waiting []*engine.Execution
 	err = s.db.NewRaw(`SELECT e.* FROM bots, LATERAL (`+db.SelectFrom[engine.Execution]()+`
-			WHERE bot_id = bots.id AND started_at IS NULL AND completed_at IS NULL ORDER BY position LIMIT ?) AS e
+			WHERE bot_id = bots.id AND started_at IS NULL AND completed_at IS NULL AND awaited IS NULL ORDER BY position LIMIT ?) AS e
 		WHERE bots.workspace_id = ? ORDER BY e.position`, maxAttentionOfKind, workspaceID).Scan(ctx, &waiting)
 	if err != nil {
 		return nil, err

@@ -16,8 +16,8 @@ import (
 	"github.com/errand/errand/internal/server/infra/keyset"
 )
 
-// UnclaimedSQL is the SQL condition for an execution that waits for an agent and not for a backoff.
-const UnclaimedSQL = "started_at IS NULL AND completed_at IS NULL AND not_before IS NULL AND status = 'IN_PROGRESS'"
+// UnclaimedSQL is the SQL condition for an execution that waits for an agent and not for a backoff or another task.
+const UnclaimedSQL = "started_at IS NULL AND completed_at IS NULL AND not_before IS NULL AND awaited IS NULL AND status = 'IN_PROGRESS'"
 
 // Executions returns executions by id.
 func (s *Reader) Executions(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Execution, error) {

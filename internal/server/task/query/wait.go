@@ -26,7 +26,7 @@ func WorkloadSQL(comparison string) string {
 // Waits returns why each of the executions is waiting for an agent, if it is. The reason is computed on each read, so
 // it cannot go stale.
 func (s *Reader) Waits(ctx context.Context, executions []*engine.Execution) (map[id.ID]*engine.Wait, error) {
-	waiting := slices.DeleteFunc(slices.Clone(executions), func(e *engine.Execution) bool { return !e.Claimable() })
+	waiting := slices.DeleteFunc(slices.Clone(executions), func(e *engine.Execution) bool { return !e.IsWaiting() })
 	waits := make(map[id.ID]*engine.Wait, len(waiting))
 	if len(waiting) == 0 {
 		return waits, nil

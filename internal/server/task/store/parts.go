@@ -112,6 +112,16 @@ var loaders = index(
 			db.SQL(selectSession+" WHERE workspace_id = $1 AND external_id = $2 ORDER BY position", k.WorkspaceID, k.ExternalID),
 		}
 	}),
+	byKey(engine.Upstream, records[engine.Dependent], func(k engine.TaskSet) []db.Statement {
+		return []db.Statement{
+			db.Lock("dependencies " + string(k.WorkspaceID)),
+			db.SQL(`WITH RECURSIVE upstream AS (
+					SELECT id, after_ids FROM tasks WHERE id = ANY (string_to_array($1, ' '))
+					UNION SELECT t.id, t.after_ids FROM upstream, jsonb_array_elements_text(upstream.after_ids) AS next (id),
+						LATERAL (SELECT id, after_ids FROM tasks WHERE id = next.id OFFSET 0) AS t)
+				SELECT id, after_ids FROM upstream`, k.IDs),
+		}
+	}),
 	byKey(engine.PermissionRules, converted(records[engine.AppliedRule], withBuiltInRules), func(k engine.Project) []db.Statement {
 		return []db.Statement{policy.SelectRules(k.WorkspaceID, &k.Name)}
 	}),

@@ -2,7 +2,7 @@
 // one round trip, and commits a rule's effects in another.
 //
 // A task's lock covers its sessions and all that they hold. Locks are taken in one order: bot, a conversation's
-// external id, a session that has no task yet, task, the workspace's permission rules. Two may follow a task's lock:
+// external id, a session that has no task yet, task, the workspace's dependencies or its permission rules. Two may follow a task's lock:
 // pinning a bot, which waits only for archiving, and an external id that the task's session does not
 // have yet, whose holder has no reason to wait for this task.
 //

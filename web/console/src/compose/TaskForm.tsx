@@ -1,5 +1,6 @@
 import { type ReactNode, type SubmitEvent, useEffect, useId, useRef, useState } from "react";
 import type { ComposeTaskFragment } from "../api/generated";
+import { AfterPicker } from "../dependencies/AfterPicker";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { Field, FormError } from "../ui/Field";
@@ -125,6 +126,11 @@ export function TaskForm(props: Props): ReactNode {
           <Prompts {...part} />
           <CheckOptions {...part} project={project} />
           <LandingOptions {...part} />
+          <AfterPicker
+            after={values.after}
+            onChange={(after) => part.onChange({ after })}
+            error={reasonFor(error, "after")}
+          />
           <ScheduleBuilder {...part} saved={props.savedSchedule ?? null} />
           <MoreOptions {...part} />
         </div>

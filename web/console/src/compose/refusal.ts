@@ -15,7 +15,7 @@ export const foldedFields = [
 ];
 
 const placed =
-  /^(title|botId|project|instructions|content|baseVersion|base|land|maxRounds|initialPretasks\[\d+]|schedule\.(at|time|cron|timezone))$/;
+  /^(title|botId|project|instructions|content|baseVersion|after|base|land|maxRounds|initialPretasks\[\d+]|schedule\.(at|time|cron|timezone))$/;
 
 /** Returns whether the form shows this error beside a field. Any other goes above the buttons. */
 export function hasPlace(error: unknown): boolean {

@@ -57,6 +57,7 @@ export interface Values {
   /** It is kept while `land` is not MERGE, but not sent. */
   squash: boolean;
   maxRounds: string;
+  after: string[];
 }
 
 /** The props of each part of the form. */
@@ -91,6 +92,7 @@ export function valuesOf(task?: ComposeTaskFragment): Values {
     land: task?.land ?? "NEVER",
     squash: task?.squash ?? false,
     maxRounds: `${task?.maxRounds ?? 5}`,
+    after: task?.after ?? [],
   };
 }
 
@@ -126,6 +128,7 @@ export function settingsOf(values: Values): CreateTaskInput & UpdateTaskInput {
     land: values.land === "NEVER" ? null : values.land,
     squash: values.squash && values.land === "MERGE",
     maxRounds: Number(values.maxRounds),
+    after: values.after,
   };
 }
 

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { PanelExecutionFragment } from "../api/generated";
 import { hasVerdict, Verdict } from "../checks/Verdict";
+import { DependencyGraph } from "../dependencies/DependencyGraph";
 import { WorkBadge } from "../landing/WorkBadge";
 import { hasLanding, landingUrl } from "../landing/words";
 import { BlockedHosts } from "../sandbox/BlockedHosts";
@@ -47,6 +48,7 @@ export function Overview(shown: Shown): ReactNode {
           {hasLanding(execution.session) && <LandingLink session={execution.session} />}
         </div>
       )}
+      <DependencyGraph taskId={task.id} />
       {execution && execution.blockedHosts.length > 0 && (
         <Section title="Blocked hosts">
           <BlockedHosts hosts={execution.blockedHosts} project={execution.session.project} />

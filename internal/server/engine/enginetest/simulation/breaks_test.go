@@ -78,6 +78,16 @@ var breaks = []struct {
 		file: "pull_request.go", old: ` || slices.Contains(pr.HandledFeedback, f.Key)`, broken: ``,
 		caught: "feedback",
 	},
+	{
+		name: "a deleted task does not wake its dependents",
+		file: "task.go", old: `c.setJob(DependentsJob, t.ID, c.Now)`, broken: ``,
+		caught: "dependencies",
+	},
+	{
+		name: "a task counts as done with prompts left in its queue",
+		file: "standing.go", old: `return standingHeld`, broken: `return standingDone`,
+		caught: "dependencies",
+	},
 }
 
 var violation = regexp.MustCompile(`seed \d+: (\w+): .*`)

@@ -75,6 +75,8 @@ func (s *simulation) helpTopic(t *topic) {
 			s.step("resume", func() { resume(s, t, task) })
 		case task.Status == engine.PendingAction:
 			s.step("answer", func() { answer(s, t, task) })
+		case t.unfinished != "" && s.Execution(t.unfinished).AwaitsTasks() && len(s.Jobs()) == 0:
+			s.step("edit the dependencies", func() { editDependencies(s, t, task) })
 		}
 	}
 	if t.unfinished != "" || len(t.owed) == 0 {

@@ -29,11 +29,14 @@ var writeInvariants = []func(*simulation, *engine.Effects, engine.Write){
 	capsHold,
 	answersArriveOnce,
 	feedbackBecomesOnePrompt,
+	startsAfterItsDependencies,
+	dependenciesHaveNoCycle,
 }
 
 // worldInvariants hold after each step.
 var worldInvariants = []func(*simulation){
 	webhookBotsGetOffers,
+	noDependentWaitsUnseen,
 }
 
 func (s *simulation) check(step *step) {
@@ -181,7 +184,7 @@ func everyWaitHasItsJob(s *simulation, t *topic, task *engine.Task) {
 	if e == nil {
 		return
 	}
-	expect(e.DispatchedAt == nil, engine.DispatchJob, e.ID)
+	expect(e.DispatchedAt == nil && !e.AwaitsTasks(), engine.DispatchJob, e.ID)
 	expect(e.DispatchedAt != nil && e.Claimable(), engine.UnclaimedJob, e.ID)
 	expect(e.Claimed() && e.Status == engine.InProgress, engine.TimeoutJob, e.ID)
 	expect(e.HaltReason == engine.HaltedByDailyCap, engine.CapResetJob, e.ID)

@@ -134,6 +134,9 @@ func create(s *simulation) {
 	if s.oneIn(4) {
 		in.UnansweredSeconds = new(45)
 	}
+	if s.oneIn(3) {
+		in.After = s.randomDependencies()
+	}
 	for range s.random.IntN(5) {
 		in.InitialPretasks = append(in.InitialPretasks, s.unique("initial"))
 	}
@@ -221,6 +224,7 @@ func editTask(s *simulation, _ *topic, task *engine.Task) {
 	}
 	s.submit(s.onTask(task.ID, func(c *engine.Change) error {
 		return c.UpdateTask(func(edit *engine.Edit) error {
+			wanted.After = edit.After
 			*edit = wanted
 			return nil
 		})
@@ -272,7 +276,7 @@ func answer(s *simulation, t *topic, _ *engine.Task) {
 	}
 	choice := q.Actions[0].Value
 	if !s.isDraining && s.oneIn(4) {
-		choice = q.Actions[1].Value
+		choice = pick(s, q.Actions[1:]).Value
 	}
 	s.submit(returning(s.OnExecution, q.ExecutionID, func(c *engine.Change, e *engine.Execution) (*engine.Intervention, error) {
 		return c.Resolve(e, q.ID, engine.Answer{Response: engine.Response{Action: &choice}})

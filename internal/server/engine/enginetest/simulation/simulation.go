@@ -32,6 +32,8 @@ type Totals struct {
 	// Capped counts the executions that a daily cap halted.
 	Fixes, Rollbacks, Capped int
 	Landings, Feedback       int
+	// Released counts the dependencies that were waited for to their end.
+	Released int
 }
 
 // Add adds other totals to these.
@@ -46,6 +48,7 @@ func (t *Totals) Add(other Totals) {
 	t.Capped += other.Capped
 	t.Landings += other.Landings
 	t.Feedback += other.Feedback
+	t.Released += other.Released
 }
 
 // action is something that a person, a bot or the server may do next. It does nothing if it finds nothing to act on.
@@ -58,7 +61,7 @@ type action struct {
 
 // lottery has each action as many times as its weight.
 var lottery = func() (tickets []action) {
-	for _, a := range slices.Concat(peopleActions, botActions, serverActions, landingActions) {
+	for _, a := range slices.Concat(peopleActions, botActions, serverActions, landingActions, dependencyActions) {
 		tickets = append(tickets, slices.Repeat([]action{a}, a.weight)...)
 	}
 	return tickets

@@ -5,19 +5,19 @@ import { Details } from "./Details";
 import styles from "./Question.module.css";
 import { straighten, Visible } from "./Visible";
 
-/** What was asked, whole. A permission and a loop quote a command, so they are not read as Markdown. */
+/** What was asked, whole. Some kinds quote a command or a title, so they are not read as Markdown. */
 export function Asked({ question: { kind, prompt, details } }: { question: PanelQuestionFragment }): ReactNode {
   return (
     <>
-      {kind === "PERMISSION" || kind === "LOOP" ? (
+      {kind === "PERMISSION" || kind === "LOOP" || kind === "DEPENDENCY" ? (
         <p className={styles.words}>
           <Visible text={prompt} />
         </p>
       ) : (
         <Markdown text={straighten(prompt)} />
       )}
-      {/* A limit's details only repeat its prompt. */}
-      {details !== null && kind !== "BUDGET" && <Details value={details} />}
+      {/* The details of the server's own questions only repeat their prompts. */}
+      {details !== null && kind !== "BUDGET" && kind !== "DEPENDENCY" && <Details value={details} />}
     </>
   );
 }

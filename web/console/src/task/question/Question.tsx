@@ -1,4 +1,12 @@
-import { ClipboardList, Coins, type LucideIcon, MessageCircleQuestion, Repeat, ShieldQuestion } from "lucide-react";
+import {
+  ClipboardList,
+  Coins,
+  type LucideIcon,
+  MessageCircleQuestion,
+  Repeat,
+  ShieldQuestion,
+  Workflow,
+} from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useId, useRef, useState } from "react";
 import { useViewer } from "../../account/viewer";
 import { useAction } from "../../api/action";
@@ -25,6 +33,7 @@ export const questionKinds: Record<InterventionKind, { label: string; icon: Luci
   PLAN: { label: "Plan", icon: ClipboardList },
   BUDGET: { label: "Spending limit", icon: Coins },
   LOOP: { label: "Loop", icon: Repeat },
+  DEPENDENCY: { label: "Waits for a task", icon: Workflow },
 };
 
 const isAboutDailyCap = ({ kind, details }: PanelQuestionFragment): boolean =>
