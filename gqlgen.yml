@@ -117,6 +117,17 @@ models:
       base: { resolver: true }
       land: { resolver: true }
       project: { resolver: true }
+  Delivery:
+    model: github.com/errand/errand/internal/server/engine.Delivery
+    fields: # empty text is null
+      externalId: { resolver: true }
+      event: { resolver: true }
+  DeliveryStatus:
+    model: github.com/errand/errand/internal/server/engine.DeliveryStatus
+  SetTriggerInput:
+    model: github.com/errand/errand/internal/server/engine.TriggerInput
+  SetTriggerPayload:
+    model: github.com/errand/errand/internal/server/task.TriggerSetting
   TaskStatus:
     model: github.com/errand/errand/internal/server/engine.Status
   TaskOrder:

@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/errand/errand/internal/testkit/apptest"
 )
 
@@ -108,6 +110,12 @@ func (p *props) make(thing string) string {
 		return w.upcoming(vars{"schedule": vars{"cron": "@yearly"}}).task
 	case "upcoming":
 		return w.upcoming().task
+	case "triggered":
+		return w.withTrigger(nil).task
+	case "delivery":
+		accepted := w.withTrigger(nil).post("{}", nil)
+		w.expect(started...)
+		return gjson.Get(accepted.Body, "deliveryId").Str
 	case "unclaimed":
 		return w.dispatched().execution
 	case "paused":

@@ -24,7 +24,7 @@ var (
 )
 
 const (
-	taskTree = `id title bot { id } creator { id } document { id } currentExecution { id } executions { nodes { id } } deliverables { nodes { id } } after dependencyGraph { id }`
+	taskTree = `id title bot { id } creator { id } document { id } currentExecution { id } executions { nodes { id } } deliverables { nodes { id } } after dependencyGraph { id } deliveries { nodes { id } }`
 	runTree  = `id prompt checks { name } continues { id } followUps { id } steps { id } session { id } messages { nodes { id } } interventions { nodes { id } }`
 )
 
@@ -50,6 +50,7 @@ var rootFields = map[string]struct {
 	"Query.sessions":          {signedIn, `sessions { totalCount nodes { id pretasks { id } nextPretask { id } subtasks { nodes { id } } } }`, nil},
 	"Query.subtask":           {signedIn, `subtask(id: <subtask>) { id messages { nodes { id } } checkpoints { nodes { id } } }`, nil},
 	"Query.subtasks":          {signedIn, `subtasks { totalCount nodes { id diff { patchUrl } checkpoints { nodes { id } } } }`, nil},
+	"Query.delivery":          {people, `delivery(id: <delivery>) { id payload session { id } }`, nil},
 	"Query.previewSchedule":   {signedIn, `previewSchedule(schedule: {cron: "@daily"})`, nil},
 	"Query.usage":             {people, `usage(from: "2000-01-01T00:00:00Z", to: "2200-01-01T00:00:00Z", groupBy: TASK) { key }`, nil},
 	"Query.report":            {people, `report { attention { task { id } session { id } execution { id } intervention { id } bot { id } } prompts { nodes { id reply } } totals { prompts } }`, nil},
@@ -95,6 +96,9 @@ var rootFields = map[string]struct {
 	"Mutation.restartTask":        {members, `restartTask(id: <finished>) { task { id } }`, startedOver},
 	"Mutation.sendMessage":        {members, `sendMessage(input: {executionId: <execution>, body: "Hi"}) { message { id } }`, []string{"MessageAdded"}},
 	"Mutation.setScheduleEnabled": {members, `setScheduleEnabled(taskId: <scheduled>, enabled: false) { task { id } }`, []string{"TaskUpdated"}},
+	"Mutation.setTrigger":         {members, `setTrigger(input: {taskId: <upcoming>, newSecret: true}) { secret }`, []string{"TaskUpdated"}},
+	"Mutation.removeTrigger":      {members, `removeTrigger(taskId: <triggered>) { task { id } }`, []string{"TaskUpdated"}},
+	"Mutation.replayDelivery":     {members, `replayDelivery(id: <delivery>) { delivery { id } }`, []string{"TaskUpdated"}},
 	"Mutation.resolveIntervention": {
 		members, `resolveIntervention(id: <question>, input: {action: "yes"}) { intervention { id } }`,
 		[]string{"InterventionResolved", "TaskStatusChanged:IN_PROGRESS"},

@@ -44,6 +44,7 @@ type (
 	commentResolver      struct{ *services }
 	botResolver          struct{ *services }
 	checkpointResolver   struct{ *services }
+	deliveryResolver     struct{ *services }
 	diffResolver         struct{ *services }
 	fileDiffResolver     struct{ *services }
 	pretaskResolver      struct{ *services }
@@ -75,6 +76,7 @@ func (r root) Comment() generated.CommentResolver                 { return comme
 func (r root) Bot() generated.BotResolver                         { return botResolver(r) }
 func (r root) Checkpoint() generated.CheckpointResolver           { return checkpointResolver(r) }
 func (r root) Deliverable() generated.DeliverableResolver         { return fileResolver(r) }
+func (r root) Delivery() generated.DeliveryResolver               { return deliveryResolver(r) }
 func (r root) Diff() generated.DiffResolver                       { return diffResolver(r) }
 func (r root) Document() generated.DocumentResolver               { return documentResolver(r) }
 func (r root) DocumentVersion() generated.DocumentVersionResolver { return versionResolver(r) }

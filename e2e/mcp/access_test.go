@@ -44,13 +44,13 @@ func TestEachKindOfCallerHasItsOwnTools(t *testing.T) {
 		for tool, in := range agentCalls {
 			agent.ok(tool, with(in, "executionId", r.id))
 		}
-		agent.lacks("list_bots", "list_tasks", "follow_task", "get_diff", "create_task", "queue_prompt", "get_report", "set_daily_cap")
+		agent.lacks("list_bots", "list_tasks", "follow_task", "get_diff", "create_task", "queue_prompt", "get_report", "set_daily_cap", "list_deliveries", "replay_delivery")
 		agent.lacks(landingTools...)
 	}
 
 	member := w.connect(w.Admin.NewMember("member@example.com", "MEMBER").Token)
 	viewer := w.connect(w.Admin.NewMember("viewer@example.com", "VIEWER").Token)
-	const reading = `["follow_task", "get_diff", "get_report", "get_task", "list_bots", "list_tasks"]`
+	const reading = `["follow_task", "get_diff", "get_report", "get_task", "list_bots", "list_deliveries", "list_tasks"]`
 	for _, person := range []*session{w.admin, member, viewer} {
 		assert.JSONEq(t, reading, person.tools().Get("#(annotations.readOnlyHint==true)#.name").Raw)
 		assert.Equal(t, "bot", person.ok("list_bots", args{}).Get("bots.0.name").Str)

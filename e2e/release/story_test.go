@@ -38,6 +38,7 @@ func tellStory(t *testing.T) *installation {
 	in.makeChecks()
 	in.makeLandings()
 	in.makeSchedules()
+	in.makeDeliveries()
 	in.makeOutsideWork()
 	in.leaveWorkUnderWay(down.URL)
 	in.interruptRunner()
@@ -312,4 +313,14 @@ func (in *installation) interruptRunner() {
 	require.NoError(t, os.WriteFile(in.path("away"), nil, 0o600))
 	agenttest.Eventually(t, "its result", exists("runner/claims/*/outbox/*", "COMPLETED"))
 	stop()
+}
+
+// makeDeliveries leaves one delivery that has started a run, and one that waits.
+func (in *installation) makeDeliveries() {
+	task := in.create(vars{"botId": in.NewBot("triggered").ID, "title": "Triggered"}).task
+	secret := mutate(in.Admin, "setTrigger", vars{"taskId": task, "events": []string{"build"}}, "secret")
+	for range 2 {
+		reply := in.As(secret).Send(http.MethodPost, in.URL+"/triggers/"+task, nil, strings.NewReader(encode(in.t, vars{"type": "build.failed", "log": awkward})))
+		require.Equal(in.t, http.StatusAccepted, reply.Status, reply.Body)
+	}
 }

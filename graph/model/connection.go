@@ -32,6 +32,8 @@ type (
 	SubtaskEdge               = Edge[engine.Subtask]
 	CheckpointConnection      = Connection[engine.Checkpoint]
 	CheckpointEdge            = Edge[engine.Checkpoint]
+	DeliveryConnection        = Connection[engine.Delivery]
+	DeliveryEdge              = Edge[engine.Delivery]
 	FileDiffConnection        = Connection[diffstore.FileDiff]
 	FileDiffEdge              = Edge[diffstore.FileDiff]
 	DocumentVersionConnection = Connection[document.Version]

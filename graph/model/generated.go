@@ -75,6 +75,12 @@ type DeliverablePayload struct {
 	Deliverable *engine.File `json:"deliverable"`
 }
 
+// A delivery that was made.
+type DeliveryPayload struct {
+	// The delivery.
+	Delivery *engine.Delivery `json:"delivery"`
+}
+
 // The result of a mutation on a document.
 type DocumentPayload struct {
 	// The document, after the mutation.
@@ -173,6 +179,16 @@ type TaskPayload struct {
 	Task *engine.Task `json:"task"`
 	// Side effects of the mutation, as sentences to show to the person. Only `restartTask` returns any, and not when its key is repeated.
 	Notices []string `json:"notices"`
+}
+
+// A URL that starts a task when it gets a POST that is signed with its secret.
+type TaskTrigger struct {
+	// Where to post.
+	URL string `json:"url"`
+	// The only events that start the task, such as `push` or `issues.opened`. `issues` stands for all of its actions. Empty for all events.
+	Events []string `json:"events"`
+	// How many deliveries wait for the task to be free.
+	WaitingDeliveries int `json:"waitingDeliveries"`
 }
 
 // Changes to a task. An omitted field is unchanged, and null clears an optional one.

@@ -101,7 +101,7 @@ func newRoot() *cobra.Command {
 	section("Start", serve.NewDemo(), projects.NewInit(), serve.NewUp(), serve.NewRunner())
 	section("Work",
 		tasks.NewRun(), sessions.NewQueue(), diffs.NewDiff(), diffs.NewUndo(), diffs.NewPrompts(), sessions.NewSession(),
-		tasks.NewTask(), tasks.NewSchedule(), tasks.NewInbox(), tasks.NewReport(),
+		tasks.NewTask(), tasks.NewSchedule(), tasks.NewTrigger(), tasks.NewInbox(), tasks.NewReport(),
 		workspace.NewRule(), workspace.NewUsage(), workspace.NewCap(), workspace.NewBot(), workspace.NewWebhook(), workspace.NewToken())
 	section("Review and land", diffs.NewReview(), landing.NewLand(), landing.NewAccept(), landing.NewDiscard())
 	section("Work done elsewhere", imports.NewImport(), hooks.NewHook(), reporting.NewMCP())

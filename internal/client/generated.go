@@ -2366,6 +2366,78 @@ func (v *DeleteWebhookResponse) GetDeleteWebhook() DeleteWebhookDeleteWebhookDel
 	return v.DeleteWebhook
 }
 
+// DeliveryInfo includes the GraphQL fields of Delivery requested by the fragment DeliveryInfo.
+// The GraphQL type's documentation follows.
+//
+// A request that a task's trigger has accepted.
+type DeliveryInfo struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its sender's id for it. Null if the sender gave none.
+	ExternalId *string `json:"externalId"`
+	// What it reports, such as `issues.opened`. Null if the sender did not say.
+	Event *string `json:"event"`
+	// What has become of it.
+	Status DeliveryStatus `json:"status"`
+	// The payload's size in bytes.
+	Size int `json:"size"`
+	// The run that took it. Null unless it is STARTED.
+	Session *DeliveryInfoSession `json:"session"`
+	// When it came.
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// GetId returns DeliveryInfo.Id, and is useful for accessing the field via an interface.
+func (v *DeliveryInfo) GetId() string { return v.Id }
+
+// GetExternalId returns DeliveryInfo.ExternalId, and is useful for accessing the field via an interface.
+func (v *DeliveryInfo) GetExternalId() *string { return v.ExternalId }
+
+// GetEvent returns DeliveryInfo.Event, and is useful for accessing the field via an interface.
+func (v *DeliveryInfo) GetEvent() *string { return v.Event }
+
+// GetStatus returns DeliveryInfo.Status, and is useful for accessing the field via an interface.
+func (v *DeliveryInfo) GetStatus() DeliveryStatus { return v.Status }
+
+// GetSize returns DeliveryInfo.Size, and is useful for accessing the field via an interface.
+func (v *DeliveryInfo) GetSize() int { return v.Size }
+
+// GetSession returns DeliveryInfo.Session, and is useful for accessing the field via an interface.
+func (v *DeliveryInfo) GetSession() *DeliveryInfoSession { return v.Session }
+
+// GetCreatedAt returns DeliveryInfo.CreatedAt, and is useful for accessing the field via an interface.
+func (v *DeliveryInfo) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// DeliveryInfoSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type DeliveryInfoSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns DeliveryInfoSession.Id, and is useful for accessing the field via an interface.
+func (v *DeliveryInfoSession) GetId() string { return v.Id }
+
+// What has become of a delivery.
+type DeliveryStatus string
+
+const (
+	// Its task is busy. The next run takes it.
+	DeliveryStatusWaiting DeliveryStatus = "WAITING"
+	// A run has taken it.
+	DeliveryStatusStarted DeliveryStatus = "STARTED"
+	// The trigger was removed while it waited.
+	DeliveryStatusCancelled DeliveryStatus = "CANCELLED"
+)
+
+var AllDeliveryStatus = []DeliveryStatus{
+	DeliveryStatusWaiting,
+	DeliveryStatusStarted,
+	DeliveryStatusCancelled,
+}
+
 // A diff that ends at the checkpoint which it is reported with.
 type DiffInput struct {
 	// The ranges that it covers. One diff can cover several.
@@ -4518,6 +4590,27 @@ type GetOrderResponse struct {
 // GetExecution returns GetOrderResponse.Execution, and is useful for accessing the field via an interface.
 func (v *GetOrderResponse) GetExecution() *Order { return v.Execution }
 
+// GetPayloadDelivery includes the requested fields of the GraphQL type Delivery.
+// The GraphQL type's documentation follows.
+//
+// A request that a task's trigger has accepted.
+type GetPayloadDelivery struct {
+	// Its body, as text.
+	Payload string `json:"payload"`
+}
+
+// GetPayload returns GetPayloadDelivery.Payload, and is useful for accessing the field via an interface.
+func (v *GetPayloadDelivery) GetPayload() string { return v.Payload }
+
+// GetPayloadResponse is returned by GetPayload on success.
+type GetPayloadResponse struct {
+	// A delivery to a task's trigger. Null if there is no such delivery. Only people may read one.
+	Delivery *GetPayloadDelivery `json:"delivery"`
+}
+
+// GetDelivery returns GetPayloadResponse.Delivery, and is useful for accessing the field via an interface.
+func (v *GetPayloadResponse) GetDelivery() *GetPayloadDelivery { return v.Delivery }
+
 // GetProgressResponse is returned by GetProgress on success.
 type GetProgressResponse struct {
 	// The end of the event log, read before the rest of the query runs. Subscribe with it as `after` to miss no later change.
@@ -4610,6 +4703,9 @@ func (v *GetProgressTask) GetMaxRounds() int { return v.Task.MaxRounds }
 
 // GetAfter returns GetProgressTask.After, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetAfter() []string { return v.Task.After }
+
+// GetTrigger returns GetProgressTask.Trigger, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetTrigger() *TriggerInfo { return v.Task.Trigger }
 
 // GetScheduleType returns GetProgressTask.ScheduleType, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetScheduleType() ScheduleType { return v.Task.ScheduleType }
@@ -4704,6 +4800,8 @@ type __premarshalGetProgressTask struct {
 
 	After []string `json:"after"`
 
+	Trigger *TriggerInfo `json:"trigger"`
+
 	ScheduleType ScheduleType `json:"scheduleType"`
 
 	Schedule *Schedule `json:"schedule"`
@@ -4753,6 +4851,7 @@ func (v *GetProgressTask) __premarshalJSON() (*__premarshalGetProgressTask, erro
 	retval.Squash = v.Task.Squash
 	retval.MaxRounds = v.Task.MaxRounds
 	retval.After = v.Task.After
+	retval.Trigger = v.Task.Trigger
 	retval.ScheduleType = v.Task.ScheduleType
 	retval.Schedule = v.Task.Schedule
 	retval.NextRunAt = v.Task.NextRunAt
@@ -6484,6 +6583,46 @@ type ListDailyCapsViewerWorkspace struct {
 
 // GetDailyCap returns ListDailyCapsViewerWorkspace.DailyCap, and is useful for accessing the field via an interface.
 func (v *ListDailyCapsViewerWorkspace) GetDailyCap() *DailyCap { return v.DailyCap }
+
+// ListDeliveriesResponse is returned by ListDeliveries on success.
+type ListDeliveriesResponse struct {
+	// One task. Null if there is no such task.
+	Task *ListDeliveriesTask `json:"task"`
+}
+
+// GetTask returns ListDeliveriesResponse.Task, and is useful for accessing the field via an interface.
+func (v *ListDeliveriesResponse) GetTask() *ListDeliveriesTask { return v.Task }
+
+// ListDeliveriesTask includes the requested fields of the GraphQL type Task.
+// The GraphQL type's documentation follows.
+//
+// What to do, and by which bot.
+type ListDeliveriesTask struct {
+	// What its trigger has accepted, newest first. Empty for a bot.
+	Deliveries ListDeliveriesTaskDeliveriesDeliveryConnection `json:"deliveries"`
+}
+
+// GetDeliveries returns ListDeliveriesTask.Deliveries, and is useful for accessing the field via an interface.
+func (v *ListDeliveriesTask) GetDeliveries() ListDeliveriesTaskDeliveriesDeliveryConnection {
+	return v.Deliveries
+}
+
+// ListDeliveriesTaskDeliveriesDeliveryConnection includes the requested fields of the GraphQL type DeliveryConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of deliveries.
+type ListDeliveriesTaskDeliveriesDeliveryConnection struct {
+	// The deliveries.
+	Nodes []DeliveryInfo `json:"nodes"`
+	// Information for paging.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ListDeliveriesTaskDeliveriesDeliveryConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListDeliveriesTaskDeliveriesDeliveryConnection) GetNodes() []DeliveryInfo { return v.Nodes }
+
+// GetPageInfo returns ListDeliveriesTaskDeliveriesDeliveryConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListDeliveriesTaskDeliveriesDeliveryConnection) GetPageInfo() Page { return v.PageInfo }
 
 // ListFileRequestsResponse is returned by ListFileRequests on success.
 type ListFileRequestsResponse struct {
@@ -8865,6 +9004,27 @@ type RemoveRuleResponse struct {
 // GetRemoveRule returns RemoveRuleResponse.RemoveRule, and is useful for accessing the field via an interface.
 func (v *RemoveRuleResponse) GetRemoveRule() RemoveRuleRemoveRuleDeletePayload { return v.RemoveRule }
 
+// RemoveTriggerResponse is returned by RemoveTrigger on success.
+type RemoveTriggerResponse struct {
+	// Takes a task's trigger away, and cancels the deliveries that wait.
+	Result RemoveTriggerResultTaskPayload `json:"result"`
+}
+
+// GetResult returns RemoveTriggerResponse.Result, and is useful for accessing the field via an interface.
+func (v *RemoveTriggerResponse) GetResult() RemoveTriggerResultTaskPayload { return v.Result }
+
+// RemoveTriggerResultTaskPayload includes the requested fields of the GraphQL type TaskPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a task.
+type RemoveTriggerResultTaskPayload struct {
+	// The task, after the mutation.
+	Task Task `json:"task"`
+}
+
+// GetTask returns RemoveTriggerResultTaskPayload.Task, and is useful for accessing the field via an interface.
+func (v *RemoveTriggerResultTaskPayload) GetTask() Task { return v.Task }
+
 // RenewLeaseRenewLeaseExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
 // The GraphQL type's documentation follows.
 //
@@ -8943,6 +9103,27 @@ type ReorderPretasksResponse struct {
 func (v *ReorderPretasksResponse) GetReorderPretasks() ReorderPretasksReorderPretasksSessionPayload {
 	return v.ReorderPretasks
 }
+
+// ReplayDeliveryResponse is returned by ReplayDelivery on success.
+type ReplayDeliveryResponse struct {
+	// Runs a delivery's task again with its payload, now or once the task is free. It returns the new delivery.
+	Result ReplayDeliveryResultDeliveryPayload `json:"result"`
+}
+
+// GetResult returns ReplayDeliveryResponse.Result, and is useful for accessing the field via an interface.
+func (v *ReplayDeliveryResponse) GetResult() ReplayDeliveryResultDeliveryPayload { return v.Result }
+
+// ReplayDeliveryResultDeliveryPayload includes the requested fields of the GraphQL type DeliveryPayload.
+// The GraphQL type's documentation follows.
+//
+// A delivery that was made.
+type ReplayDeliveryResultDeliveryPayload struct {
+	// The delivery.
+	Delivery DeliveryInfo `json:"delivery"`
+}
+
+// GetDelivery returns ReplayDeliveryResultDeliveryPayload.Delivery, and is useful for accessing the field via an interface.
+func (v *ReplayDeliveryResultDeliveryPayload) GetDelivery() DeliveryInfo { return v.Delivery }
 
 // What a runner says about a session's branch. `BranchState` describes the fields.
 type ReportBranchInput struct {
@@ -11268,6 +11449,46 @@ type SetScheduleEnabledResultTaskPayload struct {
 // GetTask returns SetScheduleEnabledResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *SetScheduleEnabledResultTaskPayload) GetTask() Task { return v.Task }
 
+// SetTriggerResponse is returned by SetTrigger on success.
+type SetTriggerResponse struct {
+	// Gives a task a URL that starts it, or changes that.
+	Result SetTriggerResultSetTriggerPayload `json:"result"`
+}
+
+// GetResult returns SetTriggerResponse.Result, and is useful for accessing the field via an interface.
+func (v *SetTriggerResponse) GetResult() SetTriggerResultSetTriggerPayload { return v.Result }
+
+// SetTriggerResultSetTriggerPayload includes the requested fields of the GraphQL type SetTriggerPayload.
+// The GraphQL type's documentation follows.
+//
+// A task whose trigger has been set.
+type SetTriggerResultSetTriggerPayload struct {
+	// The trigger's secret, which cannot be read later. Null unless it is new.
+	Secret *string `json:"secret"`
+	// The task.
+	Task SetTriggerResultSetTriggerPayloadTask `json:"task"`
+}
+
+// GetSecret returns SetTriggerResultSetTriggerPayload.Secret, and is useful for accessing the field via an interface.
+func (v *SetTriggerResultSetTriggerPayload) GetSecret() *string { return v.Secret }
+
+// GetTask returns SetTriggerResultSetTriggerPayload.Task, and is useful for accessing the field via an interface.
+func (v *SetTriggerResultSetTriggerPayload) GetTask() SetTriggerResultSetTriggerPayloadTask {
+	return v.Task
+}
+
+// SetTriggerResultSetTriggerPayloadTask includes the requested fields of the GraphQL type Task.
+// The GraphQL type's documentation follows.
+//
+// What to do, and by which bot.
+type SetTriggerResultSetTriggerPayloadTask struct {
+	// The URL that starts it. Null if it has none.
+	Trigger *TriggerInfo `json:"trigger"`
+}
+
+// GetTrigger returns SetTriggerResultSetTriggerPayloadTask.Trigger, and is useful for accessing the field via an interface.
+func (v *SetTriggerResultSetTriggerPayloadTask) GetTrigger() *TriggerInfo { return v.Trigger }
+
 // SkipPromptResponse is returned by SkipPrompt on success.
 type SkipPromptResponse struct {
 	// Marks the session's `failedPrompt` as completed without running it. The queue then continues, unless another failed prompt is waiting. CONFLICT if there is no failed prompt.
@@ -11657,6 +11878,8 @@ type Task struct {
 	MaxRounds int `json:"maxRounds"`
 	// The ids of the tasks that must be done before a session of this one starts. A `base` that is a task is among them. Some may have been deleted.
 	After []string `json:"after"`
+	// The URL that starts it. Null if it has none.
+	Trigger *TriggerInfo `json:"trigger"`
 	// Whether it runs again automatically.
 	ScheduleType ScheduleType `json:"scheduleType"`
 	// When it starts automatically. Null if only people start it.
@@ -11738,6 +11961,9 @@ func (v *Task) GetMaxRounds() int { return v.MaxRounds }
 
 // GetAfter returns Task.After, and is useful for accessing the field via an interface.
 func (v *Task) GetAfter() []string { return v.After }
+
+// GetTrigger returns Task.Trigger, and is useful for accessing the field via an interface.
+func (v *Task) GetTrigger() *TriggerInfo { return v.Trigger }
 
 // GetScheduleType returns Task.ScheduleType, and is useful for accessing the field via an interface.
 func (v *Task) GetScheduleType() ScheduleType { return v.ScheduleType }
@@ -12003,6 +12229,8 @@ const (
 	TriggerManual Trigger = "MANUAL"
 	// An occurrence of the task's schedule was due.
 	TriggerSchedule Trigger = "SCHEDULE"
+	// The task's trigger got one or more deliveries, whose payloads end the prompt.
+	TriggerDelivery Trigger = "DELIVERY"
 	// A person ran a finished task again.
 	TriggerRestart Trigger = "RESTART"
 	// The previous attempt failed with a retryable error, or because a quota ran out.
@@ -12024,6 +12252,7 @@ const (
 var AllTrigger = []Trigger{
 	TriggerManual,
 	TriggerSchedule,
+	TriggerDelivery,
 	TriggerRestart,
 	TriggerRetry,
 	TriggerPrompt,
@@ -12033,6 +12262,28 @@ var AllTrigger = []Trigger{
 	TriggerCheck,
 	TriggerLand,
 }
+
+// TriggerInfo includes the GraphQL fields of TaskTrigger requested by the fragment TriggerInfo.
+// The GraphQL type's documentation follows.
+//
+// A URL that starts a task when it gets a POST that is signed with its secret.
+type TriggerInfo struct {
+	// Where to post.
+	Url string `json:"url"`
+	// The only events that start the task, such as `push` or `issues.opened`. `issues` stands for all of its actions. Empty for all events.
+	Events []string `json:"events"`
+	// How many deliveries wait for the task to be free.
+	WaitingDeliveries int `json:"waitingDeliveries"`
+}
+
+// GetUrl returns TriggerInfo.Url, and is useful for accessing the field via an interface.
+func (v *TriggerInfo) GetUrl() string { return v.Url }
+
+// GetEvents returns TriggerInfo.Events, and is useful for accessing the field via an interface.
+func (v *TriggerInfo) GetEvents() []string { return v.Events }
+
+// GetWaitingDeliveries returns TriggerInfo.WaitingDeliveries, and is useful for accessing the field via an interface.
+func (v *TriggerInfo) GetWaitingDeliveries() int { return v.WaitingDeliveries }
 
 // Turn includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -13272,6 +13523,14 @@ type __GetOrderInput struct {
 // GetExecutionId returns __GetOrderInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__GetOrderInput) GetExecutionId() string { return v.ExecutionId }
 
+// __GetPayloadInput is used internally by genqlient
+type __GetPayloadInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __GetPayloadInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetPayloadInput) GetId() string { return v.Id }
+
 // __GetProgressInput is used internally by genqlient
 type __GetProgressInput struct {
 	Id string `json:"id"`
@@ -13511,6 +13770,22 @@ type __ListCommentsInput struct {
 
 // GetSessionId returns __ListCommentsInput.SessionId, and is useful for accessing the field via an interface.
 func (v *__ListCommentsInput) GetSessionId() string { return v.SessionId }
+
+// __ListDeliveriesInput is used internally by genqlient
+type __ListDeliveriesInput struct {
+	TaskId string  `json:"taskId"`
+	First  int     `json:"first"`
+	After  *string `json:"after"`
+}
+
+// GetTaskId returns __ListDeliveriesInput.TaskId, and is useful for accessing the field via an interface.
+func (v *__ListDeliveriesInput) GetTaskId() string { return v.TaskId }
+
+// GetFirst returns __ListDeliveriesInput.First, and is useful for accessing the field via an interface.
+func (v *__ListDeliveriesInput) GetFirst() int { return v.First }
+
+// GetAfter returns __ListDeliveriesInput.After, and is useful for accessing the field via an interface.
+func (v *__ListDeliveriesInput) GetAfter() *string { return v.After }
 
 // __ListFileRequestsInput is used internally by genqlient
 type __ListFileRequestsInput struct {
@@ -13844,6 +14119,14 @@ type __RemoveRuleInput struct {
 // GetId returns __RemoveRuleInput.Id, and is useful for accessing the field via an interface.
 func (v *__RemoveRuleInput) GetId() string { return v.Id }
 
+// __RemoveTriggerInput is used internally by genqlient
+type __RemoveTriggerInput struct {
+	TaskId string `json:"taskId"`
+}
+
+// GetTaskId returns __RemoveTriggerInput.TaskId, and is useful for accessing the field via an interface.
+func (v *__RemoveTriggerInput) GetTaskId() string { return v.TaskId }
+
 // __RenewLeaseInput is used internally by genqlient
 type __RenewLeaseInput struct {
 	ExecutionId string `json:"executionId"`
@@ -13863,6 +14146,18 @@ func (v *__ReorderPretasksInput) GetSessionId() string { return v.SessionId }
 
 // GetIds returns __ReorderPretasksInput.Ids, and is useful for accessing the field via an interface.
 func (v *__ReorderPretasksInput) GetIds() []string { return v.Ids }
+
+// __ReplayDeliveryInput is used internally by genqlient
+type __ReplayDeliveryInput struct {
+	Id  string `json:"id"`
+	Key string `json:"key"`
+}
+
+// GetId returns __ReplayDeliveryInput.Id, and is useful for accessing the field via an interface.
+func (v *__ReplayDeliveryInput) GetId() string { return v.Id }
+
+// GetKey returns __ReplayDeliveryInput.Key, and is useful for accessing the field via an interface.
+func (v *__ReplayDeliveryInput) GetKey() string { return v.Key }
 
 // __ReportBranchInput is used internally by genqlient
 type __ReportBranchInput struct {
@@ -14107,6 +14402,22 @@ func (v *__SetScheduleEnabledInput) GetTaskId() string { return v.TaskId }
 
 // GetEnabled returns __SetScheduleEnabledInput.Enabled, and is useful for accessing the field via an interface.
 func (v *__SetScheduleEnabledInput) GetEnabled() bool { return v.Enabled }
+
+// __SetTriggerInput is used internally by genqlient
+type __SetTriggerInput struct {
+	TaskId    string   `json:"taskId"`
+	Events    []string `json:"events"`
+	NewSecret bool     `json:"newSecret"`
+}
+
+// GetTaskId returns __SetTriggerInput.TaskId, and is useful for accessing the field via an interface.
+func (v *__SetTriggerInput) GetTaskId() string { return v.TaskId }
+
+// GetEvents returns __SetTriggerInput.Events, and is useful for accessing the field via an interface.
+func (v *__SetTriggerInput) GetEvents() []string { return v.Events }
+
+// GetNewSecret returns __SetTriggerInput.NewSecret, and is useful for accessing the field via an interface.
+func (v *__SetTriggerInput) GetNewSecret() bool { return v.NewSecret }
 
 // __SkipPromptInput is used internally by genqlient
 type __SkipPromptInput struct {
@@ -15302,6 +15613,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -15323,6 +15637,11 @@ fragment Task on Task {
 	}
 	createdAt
 	updatedAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id
@@ -16851,6 +17170,40 @@ func GetOrder(
 	return data_, err_
 }
 
+// The query executed by GetPayload.
+const GetPayload_Operation = `
+query GetPayload ($id: ID!) {
+	delivery(id: $id) {
+		payload
+	}
+}
+`
+
+func GetPayload(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *GetPayloadResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetPayload",
+		Query:  GetPayload_Operation,
+		Variables: &__GetPayloadInput{
+			Id: id,
+		},
+	}
+
+	data_ = &GetPayloadResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetProgress.
 const GetProgress_Operation = `
 query GetProgress ($id: ID!) {
@@ -16897,6 +17250,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -16936,6 +17292,11 @@ fragment Message on Message {
 		fileUrl
 	}
 	createdAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id
@@ -17898,6 +18259,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -17919,6 +18283,11 @@ fragment Task on Task {
 	}
 	createdAt
 	updatedAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id
@@ -19091,6 +19460,66 @@ func ListDailyCaps(
 	}
 
 	data_ = &ListDailyCapsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListDeliveries.
+const ListDeliveries_Operation = `
+query ListDeliveries ($taskId: ID!, $first: Int!, $after: Cursor) {
+	task(id: $taskId) {
+		deliveries(first: $first, after: $after) {
+			nodes {
+				... DeliveryInfo
+			}
+			pageInfo {
+				... Page
+			}
+		}
+	}
+}
+fragment DeliveryInfo on Delivery {
+	id
+	externalId
+	event
+	status
+	size
+	session {
+		id
+	}
+	createdAt
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func ListDeliveries(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	taskId string,
+	first int,
+	after *string,
+) (data_ *ListDeliveriesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListDeliveries",
+		Query:  ListDeliveries_Operation,
+		Variables: &__ListDeliveriesInput{
+			TaskId: taskId,
+			First:  first,
+			After:  after,
+		},
+	}
+
+	data_ = &ListDeliveriesResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -20698,6 +21127,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -20723,6 +21155,11 @@ fragment Task on Task {
 fragment Page on PageInfo {
 	hasNextPage
 	endCursor
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id
@@ -21212,6 +21649,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -21233,6 +21673,11 @@ fragment Task on Task {
 	}
 	createdAt
 	updatedAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id
@@ -21679,6 +22124,194 @@ func RemoveRule(
 	return data_, err_
 }
 
+// The mutation executed by RemoveTrigger.
+const RemoveTrigger_Operation = `
+mutation RemoveTrigger ($taskId: ID!) {
+	result: removeTrigger(taskId: $taskId) {
+		task {
+			... Task
+		}
+	}
+}
+fragment Task on Task {
+	id
+	title
+	description
+	status
+	allowedActions
+	bot {
+		id
+		name
+	}
+	creator {
+		__typename
+		id
+		name
+	}
+	project
+	worktree
+	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
+	base
+	land
+	squash
+	maxRounds
+	after
+	trigger {
+		... TriggerInfo
+	}
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
+	currentExecution {
+		... Execution
+	}
+	createdAt
+	updatedAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
+	session {
+		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
+	}
+	waitingFor
+	waitingUntil
+	steps {
+		... Step
+	}
+	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	landing {
+		... Landing
+	}
+	continues {
+		id
+		landing {
+			mode
+		}
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
+	summary
+	error {
+		code
+		message
+		retryable
+		retryAt
+		details
+	}
+	sandbox
+	blockedHosts
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
+}
+fragment Landing on Landing {
+	mode
+	squash
+	cause
+}
+`
+
+func RemoveTrigger(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	taskId string,
+) (data_ *RemoveTriggerResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RemoveTrigger",
+		Query:  RemoveTrigger_Operation,
+		Variables: &__RemoveTriggerInput{
+			TaskId: taskId,
+		},
+	}
+
+	data_ = &RemoveTriggerResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by RenewLease.
 const RenewLease_Operation = `
 mutation RenewLease ($executionId: ID!) {
@@ -21743,6 +22376,55 @@ func ReorderPretasks(
 	}
 
 	data_ = &ReorderPretasksResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ReplayDelivery.
+const ReplayDelivery_Operation = `
+mutation ReplayDelivery ($id: ID!, $key: String!) {
+	result: replayDelivery(id: $id, idempotencyKey: $key) {
+		delivery {
+			... DeliveryInfo
+		}
+	}
+}
+fragment DeliveryInfo on Delivery {
+	id
+	externalId
+	event
+	status
+	size
+	session {
+		id
+	}
+	createdAt
+}
+`
+
+func ReplayDelivery(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	key string,
+) (data_ *ReplayDeliveryResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReplayDelivery",
+		Query:  ReplayDelivery_Operation,
+		Variables: &__ReplayDeliveryInput{
+			Id:  id,
+			Key: key,
+		},
+	}
+
+	data_ = &ReplayDeliveryResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -22198,6 +22880,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -22219,6 +22904,11 @@ fragment Task on Task {
 	}
 	createdAt
 	updatedAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id
@@ -22380,6 +23070,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -22401,6 +23094,11 @@ fragment Task on Task {
 	}
 	createdAt
 	updatedAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id
@@ -22960,6 +23658,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -22981,6 +23682,11 @@ fragment Task on Task {
 	}
 	createdAt
 	updatedAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id
@@ -23103,6 +23809,54 @@ func SetScheduleEnabled(
 	return data_, err_
 }
 
+// The mutation executed by SetTrigger.
+const SetTrigger_Operation = `
+mutation SetTrigger ($taskId: ID!, $events: [String!], $newSecret: Boolean!) {
+	result: setTrigger(input: {taskId:$taskId,events:$events,newSecret:$newSecret}) {
+		secret
+		task {
+			trigger {
+				... TriggerInfo
+			}
+		}
+	}
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
+}
+`
+
+func SetTrigger(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	taskId string,
+	events []string,
+	newSecret bool,
+) (data_ *SetTriggerResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SetTrigger",
+		Query:  SetTrigger_Operation,
+		Variables: &__SetTriggerInput{
+			TaskId:    taskId,
+			Events:    events,
+			NewSecret: newSecret,
+		},
+	}
+
+	data_ = &SetTriggerResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by SkipPrompt.
 const SkipPrompt_Operation = `
 mutation SkipPrompt ($sessionId: ID!, $key: String!) {
@@ -23180,6 +23934,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -23201,6 +23958,11 @@ fragment Task on Task {
 	}
 	createdAt
 	updatedAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id
@@ -23406,6 +24168,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -23427,6 +24192,11 @@ fragment Task on Task {
 	}
 	createdAt
 	updatedAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id
@@ -23586,6 +24356,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -23607,6 +24380,11 @@ fragment Task on Task {
 	}
 	createdAt
 	updatedAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id
@@ -23953,6 +24731,9 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	trigger {
+		... TriggerInfo
+	}
 	scheduleType
 	schedule {
 		frequency
@@ -23974,6 +24755,11 @@ fragment Task on Task {
 	}
 	createdAt
 	updatedAt
+}
+fragment TriggerInfo on TaskTrigger {
+	url
+	events
+	waitingDeliveries
 }
 fragment Execution on Execution {
 	id

@@ -41,6 +41,8 @@ const (
 	Attachment      Kind = "attachment"
 	Blob            Kind = "blob"
 	Webhook         Kind = "webhook"
+	Trigger         Kind = "trigger"
+	Delivery        Kind = "delivery"
 	Rule            Kind = "rule"
 	Request         Kind = "request"
 )

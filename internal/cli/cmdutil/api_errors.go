@@ -20,6 +20,7 @@ var flagsByField = map[string]string{ //nolint:gosec // it has the name of a sec
 	"unansweredSeconds": "--unanswered, in seconds",
 	"base":              "--base",
 	"after":             "--after",
+	"events":            "--event",
 	"squash":            "--squash",
 	"maxRounds":         "--max-rounds",
 	"worktree":          "--worktree",

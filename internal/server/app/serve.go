@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/graph"
 	"github.com/errand/errand/internal/server/api/files"
 	"github.com/errand/errand/internal/server/api/mcp"
+	"github.com/errand/errand/internal/server/api/trigger"
 	"github.com/errand/errand/internal/server/api/webui/console"
 	"github.com/errand/errand/internal/server/api/webui/playground"
 	"github.com/errand/errand/internal/server/policy"
@@ -36,6 +37,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	mux.Handle(files.UploadPattern, files.UploadHandler(a.tasks, a.config.Log))
 	mux.Handle(files.Pattern, withFirstByteTimeout(files.Handler(a.tasks, a.config.Log)))
 	mux.Handle(files.PatchPattern, withFirstByteTimeout(files.PatchHandler(a.tasks, a.config.Log)))
+	mux.Handle(trigger.Pattern, withWriteDeadline(trigger.Handler(a.tasks, a.config.Log)))
 	mux.Handle("/playground", withWriteDeadline(playground.Handler()))
 	mux.Handle("/playground/", withWriteDeadline(playground.Handler()))
 	mux.Handle("/", withWriteDeadline(console.Handler()))

@@ -15,6 +15,7 @@ type Trigger string
 const (
 	TriggerManual   Trigger = "MANUAL"
 	TriggerSchedule Trigger = "SCHEDULE"
+	TriggerDelivery Trigger = "DELIVERY"
 	TriggerRetry    Trigger = "RETRY"
 	TriggerRestart  Trigger = "RESTART"
 	TriggerPrompt   Trigger = "PROMPT"

@@ -10,6 +10,8 @@ func (c *Change) startNext(s *Session, wasPaused bool) error {
 		func() error { return c.advanceQueue(s) },
 		// A scheduled run that came due while the task was busy.
 		func() error { return c.startQueuedOccurrence(wasPaused) },
+		// Deliveries that came while the task was busy. A person who has just stopped it does not want it to work on unasked.
+		func() error { return c.startWaitingDeliveries(wasPaused || c.latest().Status == Stopped) },
 		// The queue of another of the task's sessions.
 		func() error { return c.advanceBlockedSessions(wasPaused) },
 	} {

@@ -18,6 +18,7 @@ const (
 	Files       Part[id.ID, *File]         = "file"
 	Checkpoints Part[id.ID, *Checkpoint]   = "checkpoint"
 	Comments    Part[id.ID, *Comment]      = "comment"
+	Deliveries  Part[id.ID, *Delivery]     = "delivery"
 	Runners     Part[id.ID, *Runner]       = "runner"
 	Bots        Part[id.ID, *Bot]          = "bot"
 	DailyCaps   Part[id.ID, *DailyCap]     = "daily cap"
@@ -30,6 +31,7 @@ const (
 	ExecutionPrompts Part[id.ID, Prompt]       = "execution's prompt"
 	SubtaskPrompts   Part[id.ID, string]       = "subtask's prompt"
 	PretaskContents  Part[id.ID, string]       = "pretask's content"
+	DeliveryPayloads Part[id.ID, string]       = "delivery's payload"
 	InitialPretasks  Part[id.ID, []string]     = "task's initial pretasks"
 	TaskInstructions Part[id.ID, Instructions] = "task's instructions"
 	BotInstructions  Part[id.ID, Instructions] = "bot's instructions"
@@ -41,6 +43,8 @@ const (
 	TaskSessions Part[id.ID, []*Session] = "task's sessions"
 	// BlockedSessions are those that wait for another of its sessions, the longest wait first.
 	BlockedSessions Part[id.ID, []*Session] = "task's blocked sessions"
+	// WaitingDeliveries are those that no run has taken, oldest first.
+	WaitingDeliveries Part[id.ID, []*Delivery] = "task's waiting deliveries"
 	// TaskBlobs are the blobs of all its files.
 	TaskBlobs Part[id.ID, []id.ID] = "task's blobs"
 )
@@ -53,6 +57,8 @@ const (
 	NextOrderIndexes Part[id.ID, int] = "session's next order index"
 	// SessionComments are its comments, oldest first.
 	SessionComments Part[id.ID, []*Comment] = "session's comments"
+	// SessionDeliveries are those that started it, oldest first.
+	SessionDeliveries Part[id.ID, []*Delivery] = "session's deliveries"
 	// SessionSpend is the sum over its executions.
 	SessionSpend Part[id.ID, Spend] = "session's spend"
 	// RecentUndos are the subtasks that were undone, in order, since the last finished execution whose

@@ -32,6 +32,8 @@ type Session struct {
 
 	// ImportedID is the external id that it had when it was imported.
 	ImportedID string `bun:",nullzero"`
+	// HasDeliveries is whether its task's trigger started it.
+	HasDeliveries bool
 	// Hooked is whether a terminal's hook has ever recorded one of its prompts.
 	Hooked bool
 	// DocumentVersionID is the version of its task's instructions that it began with.

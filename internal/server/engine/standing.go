@@ -55,7 +55,7 @@ func (c *Change) deriveStanding(before, t *Task) {
 func (c *Change) standing(t *Task) Standing {
 	switch t.Status {
 	case Upcoming:
-		if t.NextRunAt == nil {
+		if t.NextRunAt == nil && t.TriggerID == "" {
 			return standingNotStarted
 		}
 		return standingPending

@@ -34,6 +34,9 @@ func (c *Change) startSession(e *Execution, edited ...*Pretask) error {
 		SessionFacts: SessionFacts{TaskID: t.ID, BotID: t.BotID, Title: t.Title, Project: cmp.Or(t.Project, t.BoundProject), Worktree: t.Worktree, AutoExecute: true},
 		Binding:      t.Binding, DocumentVersionID: instructions.VersionID, LandingState: LandingState{Base: t.Base},
 	})
+	if e.Trigger == TriggerDelivery {
+		c.takeDeliveries(s)
+	}
 	prompt := instructions.Content
 	for _, fallback := range []string{t.Description, t.Title} {
 		if text.Blank(prompt) {

@@ -29,6 +29,7 @@ type Task struct {
 	DocumentID id.ID
 	Settings
 	ScheduleState
+	TriggerState
 	// BoundProject is the project of its Binding, even if its Settings name none.
 	BoundProject string `bun:",nullzero"`
 	Binding
@@ -265,7 +266,10 @@ func (c *Change) UpdateTask(edit func(*Edit) error) error {
 		c.emitForTask(TaskUpdated, Facts{})
 		c.applyDependencyEdit(waitedFor)
 	}
-	return c.cancelUnwantedLanding()
+	if err := c.cancelUnwantedLanding(); err != nil || c.unfinished() != nil {
+		return err
+	}
+	return c.startWaitingDeliveries(false) // which an archived bot may have left
 }
 
 // RecordDocumentEdit notes that the task's instructions now have another version or title.

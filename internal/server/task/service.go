@@ -33,8 +33,8 @@ type Service struct {
 	blobs    blob.Keeper
 	accounts *account.Service
 
-	secretKey, checkKey, fileKey auth.Key
-	upSince                      time.Time
+	secretKey, checkKey, fileKey, triggerKey auth.Key
+	upSince                                  time.Time
 }
 
 // NewService returns the use cases of one installation.
@@ -47,7 +47,8 @@ func NewService(
 		db: database, jobs: jobs, accounts: accounts,
 		store:     &store.Store{DB: database, Events: events, Jobs: jobs, Diffs: diffs},
 		blobs:     blob.Keeper{Store: blobs, DB: database, Jobs: jobs, Kind: job.Kind(engine.DiscardBlobJob), Table: "files"},
-		secretKey: key.For("execution secret"), checkKey: key.For("check key"), fileKey: key.For("file URL"), upSince: database.Now(),
+		secretKey: key.For("execution secret"), checkKey: key.For("check key"), fileKey: key.For("file URL"), triggerKey: key.For("trigger secret"),
+		upSince: database.Now(),
 	}
 }
 

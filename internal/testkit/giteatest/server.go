@@ -48,13 +48,16 @@ SQLITE_TIMEOUT = 30000
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
-DISABLE_WEBHOOKS = true
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [api]
 MAX_RESPONSE_ITEMS = 5
 [queue]
 TYPE = immediate
 ; Run inside the request, this check makes a read of a merged pull request hang.
 [queue.pr_patch_checker]
+TYPE = channel
+[queue.webhook_sender]
 TYPE = channel
 [indexer]
 ISSUE_INDEXER_TYPE = db

@@ -94,7 +94,7 @@ func (d *taskDetails) print(p *term.Printer, commandLine func(string) string) {
 		{"ID", task.Id},
 		{"Status", term.EnumText(task.Status)},
 		{"Waiting for", view.WaitFor(task.CurrentExecution, hint).String()},
-	}, dependencyRows(task, d.related), scheduleRows(task, hint), queuedAndSkippedRows(task, d.SkippedRuns), [][]string{
+	}, dependencyRows(task, d.related), triggerRows(task.Trigger), scheduleRows(task, hint), queuedAndSkippedRows(task, d.SkippedRuns), [][]string{
 		{"Bot", task.Bot.Name},
 		{"Project", text.Of(task.Project)},
 		{"Worktree", map[bool]string{true: "one for each session"}[task.Worktree]},

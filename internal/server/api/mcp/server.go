@@ -32,9 +32,10 @@ var (
 )
 
 var (
-	viewerTools = []tool{listBotsTool, listTasksTool, getTaskTool, followTaskTool, getDiffTool, getReportTool}
+	viewerTools = []tool{listBotsTool, listTasksTool, getTaskTool, followTaskTool, getDiffTool, getReportTool, listDeliveriesTool}
 	memberTools = slices.Concat(viewerTools, []tool{
 		createTaskTool, queuePromptTool, retryPromptTool, skipPromptTool, reviewTaskTool, landTaskTool, acceptTaskTool, discardTaskTool,
+		replayDeliveryTool,
 	})
 	adminTools = slices.Concat(memberTools, []tool{setDailyCapTool})
 )

@@ -112,6 +112,10 @@ func (r *row) takeColumns(stored any) {
 		}
 	case *engine.Pretask:
 		s.Position, r.prompt.Full, s.Content = r.position, cmp.Or(s.Content, r.prompt.Full), ""
+	case *engine.Delivery:
+		if s.Position = r.position; s.NewPayload != nil {
+			r.prompt.Full, s.NewPayload = *s.NewPayload, nil
+		}
 	case *engine.Subtask:
 		s.Position, r.prompt.Full, s.Prompt = r.position, cmp.Or(s.Prompt, r.prompt.Full), ""
 	default:

@@ -41,6 +41,7 @@ func init() {
 	answer(engine.Files, Get[engine.File])
 	answer(engine.Checkpoints, Get[engine.Checkpoint])
 	answer(engine.Comments, Get[engine.Comment])
+	answer(engine.Deliveries, Get[engine.Delivery])
 	answer(engine.Runners, Get[engine.Runner])
 	answer(engine.Bots, Get[engine.Bot])
 	answer(engine.DailyCaps, (*World).DailyCap)
@@ -49,17 +50,24 @@ func init() {
 	answer(engine.ExecutionPrompts, func(w *World, executionID id.ID) engine.Prompt { return w.rowOrZero(executionID).prompt })
 	answer(engine.SubtaskPrompts, (*World).Text)
 	answer(engine.PretaskContents, (*World).Text)
+	answer(engine.DeliveryPayloads, (*World).Text)
 	answer(engine.InitialPretasks, func(w *World, taskID id.ID) []string { return w.rowOrZero(taskID).initialPretasks })
 	answer(engine.TaskInstructions, (*World).instructions)
 	answer(engine.BotInstructions, (*World).instructions)
 
 	answer(engine.TaskSessions, (*World).Sessions)
 	answer(engine.BlockedSessions, (*World).blockedSessions)
+	answer(engine.WaitingDeliveries, func(w *World, taskID id.ID) []*engine.Delivery {
+		return slices.DeleteFunc(w.Deliveries(taskID), func(d *engine.Delivery) bool { return d.Status != engine.DeliveryWaiting })
+	})
 	answer(engine.TaskBlobs, (*World).blobs)
 
 	answer(engine.Queues, (*World).Queue)
 	answer(engine.NextOrderIndexes, (*World).nextOrderIndex)
 	answer(engine.SessionComments, (*World).Comments)
+	answer(engine.SessionDeliveries, func(w *World, sessionID id.ID) []*engine.Delivery {
+		return list[engine.Delivery](w, deliveriesOfSession, sessionID)
+	})
 	answer(engine.SessionSpend, (*World).sessionSpend)
 	answer(engine.RecentUndos, (*World).recentUndos)
 

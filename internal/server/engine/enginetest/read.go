@@ -126,3 +126,8 @@ func first[T any](records []*T) *T {
 func (w *World) Comments(sessionID id.ID) []*engine.Comment {
 	return list[engine.Comment](w, commentsOfSession, sessionID)
 }
+
+// Deliveries returns a task's deliveries, oldest first.
+func (w *World) Deliveries(taskID id.ID) []*engine.Delivery {
+	return list[engine.Delivery](w, deliveriesOfTask, taskID)
+}

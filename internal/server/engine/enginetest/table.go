@@ -23,7 +23,7 @@ type row struct {
 	position int64
 	record   any
 	entries  []entry
-	// prompt is an execution's prompt. A pretask's content and a subtask's prompt are in its Full.
+	// prompt is an execution's prompt. A pretask's content, a subtask's prompt and a delivery's payload are in its Full.
 	prompt          engine.Prompt
 	initialPretasks []string
 }
@@ -63,6 +63,8 @@ var (
 	messagesOfSubtask    = &index{}
 	unreadOfExecution    = &index{}
 	returnedToExecution  = &index{}
+	deliveriesOfTask     = &index{}
+	deliveriesOfSession  = &index{}
 	filesOfTask          = &index{}
 	attachmentsOf        = &index{}
 	runnersOfBot         = &index{}
@@ -82,7 +84,7 @@ var (
 
 	// cascades list the records that are deleted together with the one that they belong to.
 	cascades = []*index{
-		sessionsOfTask, filesOfTask, executionsOfSession, pretasksOfSession, subtasksOfSession, messagesOfSession, commentsOfSession,
+		sessionsOfTask, filesOfTask, deliveriesOfTask, executionsOfSession, pretasksOfSession, subtasksOfSession, messagesOfSession, commentsOfSession,
 		stepsOfExecution, checksOfExecution, questionsOfExecution, checkpointsOfSubtask, messagesOfSubtask,
 	}
 )
@@ -135,6 +137,9 @@ func entriesOf(stored any) []entry {
 		under(usersOfDiff, r.DiffID)
 	case *engine.Comment:
 		under(commentsOfSession, r.SessionID)
+	case *engine.Delivery:
+		under(deliveriesOfTask, r.TaskID)
+		under(deliveriesOfSession, r.SessionID)
 	case *engine.Step:
 		under(stepsOfExecution, r.ExecutionID)
 		add(true, entry{index: stepsByOrder, of: r.ExecutionID, number: int64(r.OrderIndex)})

@@ -100,6 +100,18 @@ func (w *World) OnTask(taskID id.ID, rule Rule) error {
 	return w.apply(w.Person, taskID, rule)
 }
 
+// AcceptDelivery hands a verified request to a task's trigger.
+func (w *World) AcceptDelivery(taskID id.ID, in engine.NewDelivery) (receipt engine.Receipt, err error) {
+	if w.Task(taskID) == nil {
+		return receipt, fault.NotFound("", id.Task, taskID)
+	}
+	err = w.apply(server, taskID, func(c *engine.Change) (err error) {
+		receipt, err = c.AcceptDelivery(in)
+		return err
+	})
+	return receipt, err
+}
+
 // OnSession applies the person's rule to a session.
 func (w *World) OnSession(sessionID id.ID, rule SessionRule) error {
 	s := w.Session(sessionID)

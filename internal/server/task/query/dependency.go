@@ -7,10 +7,10 @@ import (
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
-	"github.com/errand/errand/internal/server/infra/keyset"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/infra/keyset"
 )
 
 // DependencyGraphs returns, for each task, the tasks that are connected to it by waiting for each other, oldest first.

@@ -22,6 +22,7 @@ var (
 	selectFile       = db.SelectFrom[engine.File]()
 	selectCheckpoint = db.SelectFrom[engine.Checkpoint]()
 	selectRunner     = db.SelectFrom[engine.Runner]()
+	selectDelivery   = db.SelectFrom[engine.Delivery]()
 	selectBot        = db.SelectFrom[engine.Bot]()
 )
 
@@ -44,6 +45,7 @@ var loaders = index(
 	byID(engine.Files, record[engine.File], selectFile+" WHERE id = $1"),
 	byID(engine.Checkpoints, record[engine.Checkpoint], selectCheckpoint+" WHERE id = $1"),
 	byID(engine.Comments, record[engine.Comment], db.SelectFrom[engine.Comment]()+" WHERE id = $1"),
+	byID(engine.Deliveries, record[engine.Delivery], selectDelivery+" WHERE id = $1"),
 	byID(engine.Runners, record[engine.Runner], selectRunner+" WHERE id = $1"),
 	byID(engine.Bots, record[engine.Bot], selectBot+" WHERE id = $1"),
 	byID(engine.DailyCaps, record[engine.DailyCap], db.SelectFrom[engine.DailyCap]()+" WHERE id = $1"),
@@ -52,17 +54,20 @@ var loaders = index(
 	byID(engine.ExecutionPrompts, row[engine.Prompt], `SELECT prompt AS "full", own_prompt AS own FROM executions WHERE id = $1`),
 	byID(engine.SubtaskPrompts, value[string], "SELECT prompt FROM subtasks WHERE id = $1"),
 	byID(engine.PretaskContents, value[string], "SELECT content FROM pretasks WHERE id = $1"),
+	byID(engine.DeliveryPayloads, value[string], "SELECT payload FROM deliveries WHERE id = $1"),
 	byID(engine.InitialPretasks, value[[]string], "SELECT initial_pretasks FROM tasks WHERE id = $1"),
 	byID(engine.TaskInstructions, row[engine.Instructions], selectInstructions+"(SELECT document_id FROM tasks WHERE id = $1))"),
 	byID(engine.BotInstructions, row[engine.Instructions], selectInstructions+"(SELECT document_id FROM bots WHERE id = $1))"),
 
 	byID(engine.TaskSessions, records[engine.Session], selectSession+" WHERE task_id = $1 ORDER BY position"),
 	byID(engine.BlockedSessions, records[engine.Session], selectSession+" WHERE task_id = $1 AND hold_reason = 'TASK_BUSY' ORDER BY updated_at, position"),
+	byID(engine.WaitingDeliveries, records[engine.Delivery], selectDelivery+" WHERE task_id = $1 AND status = 'WAITING' ORDER BY position"),
 	byID(engine.TaskBlobs, ids, "SELECT DISTINCT blob_id AS id FROM files WHERE task_id = $1"),
 
 	byID(engine.Queues, records[engine.Pretask], selectPretask+" WHERE session_id = $1 AND status <> 'COMPLETED' ORDER BY order_index"),
 	byID(engine.NextOrderIndexes, value[int], "SELECT coalesce(max(order_index) + 1, 0) FROM pretasks WHERE session_id = $1"),
 	byID(engine.SessionComments, records[engine.Comment], db.SelectFrom[engine.Comment]()+" WHERE session_id = $1 ORDER BY position"),
+	byID(engine.SessionDeliveries, records[engine.Delivery], selectDelivery+" WHERE session_id = $1 ORDER BY position"),
 	byID(engine.SessionSpend, row[engine.Spend], "SELECT sum("+query.TokenUsageSQL+")::bigint AS tokens, sum(cost_usd::numeric)::float8 AS cost_usd FROM executions e WHERE e.session_id = $1"),
 	byID(engine.RecentUndos, ids, `SELECT reverts_id AS id FROM executions
 		WHERE session_id = $1 AND reverts_id IS NOT NULL AND status = 'COMPLETED' AND position > (

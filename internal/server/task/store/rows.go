@@ -64,6 +64,10 @@ func extraColumns(w engine.Write) (columns []db.Column) {
 			add("prompt", after.NewPrompt.Full)
 			add("own_prompt", after.NewPrompt.Own)
 		}
+	case *engine.Delivery:
+		if after.NewPayload != nil {
+			add("payload", *after.NewPayload)
+		}
 	case *engine.Subtask:
 		if before, _ := w.Before.(*engine.Subtask); before == nil || before.Prompt != after.Prompt {
 			add("search_text", text.Fold(after.Prompt))

@@ -102,7 +102,7 @@ func load(t *testing.T, s *Store, like any, recordID id.ID) any {
 	stored := reflect.New(reflect.TypeOf(like).Elem()).Interface()
 	require.NoError(t, s.DB.NewSelect().Model(stored).Where("id = ?", recordID).Scan(t.Context()))
 	require.NoError(t, s.Transact(t.Context(), auth.Caller{}, func(tx *Tx) error {
-		err := tx.Load(t.Context(), engine.InitialPretasks.Key(recordID), engine.ExecutionPrompts.Key(recordID))
+		err := tx.Load(t.Context(), engine.InitialPretasks.Key(recordID), engine.ExecutionPrompts.Key(recordID), engine.DeliveryPayloads.Key(recordID))
 		switch stored := stored.(type) {
 		case *engine.Task:
 			prompts, _ := engine.InitialPretasks.Get(&tx.state, recordID)
@@ -110,6 +110,9 @@ func load(t *testing.T, s *Store, like any, recordID id.ID) any {
 		case *engine.Execution:
 			prompt, _ := engine.ExecutionPrompts.Get(&tx.state, recordID)
 			stored.NewPrompt = &prompt
+		case *engine.Delivery:
+			payload, _ := engine.DeliveryPayloads.Get(&tx.state, recordID)
+			stored.NewPayload = &payload
 		}
 		return err
 	}))
@@ -125,7 +128,7 @@ func TestEveryFieldThatARuleChangesIsSaved(t *testing.T) {
 	for _, before := range []any{
 		&engine.Task{}, &engine.Session{}, &engine.Execution{}, &engine.Pretask{}, &engine.Subtask{}, &engine.Checkpoint{},
 		&engine.Step{}, &engine.Intervention{}, &engine.Message{}, &engine.File{}, &engine.Bot{}, &engine.Runner{},
-		&engine.Check{}, &engine.DailyCap{}, &engine.Comment{},
+		&engine.Check{}, &engine.DailyCap{}, &engine.Comment{}, &engine.Delivery{},
 	} {
 		recordType := reflect.TypeOf(before).Elem()
 		tested = append(tested, recordType.Name())

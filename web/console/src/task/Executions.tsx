@@ -17,6 +17,7 @@ import styles from "./TaskPanel.module.css";
 const triggers: Record<Trigger, string> = {
   MANUAL: "Started by a person",
   SCHEDULE: "Scheduled run",
+  DELIVERY: "Triggered run",
   RESTART: "Restart",
   RETRY: "Retry",
   PROMPT: "Follow-up prompt",

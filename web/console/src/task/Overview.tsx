@@ -8,6 +8,7 @@ import { WorkBadge } from "../landing/WorkBadge";
 import { hasLanding, landingUrl } from "../landing/words";
 import { BlockedHosts } from "../sandbox/BlockedHosts";
 import { useSandboxLevelPolling } from "../sandbox/level";
+import { Trigger } from "../trigger/Trigger";
 import { Badge } from "../ui/Badge";
 import { ButtonLink } from "../ui/Button";
 import { count } from "../ui/format";
@@ -66,6 +67,7 @@ export function Overview(shown: Shown): ReactNode {
           {execution ? <Prompt executionId={execution.id} /> : <Instructions documentId={task.document.id} />}
         </div>
       </Section>
+      <Trigger taskId={task.id} />
     </div>
   );
 }

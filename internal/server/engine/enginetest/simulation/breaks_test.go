@@ -84,6 +84,11 @@ var breaks = []struct {
 		caught: "dependencies",
 	},
 	{
+		name: "a repeated delivery runs again",
+		file: "delivery.go", old: `c.saveResult(key, d.ID)`, broken: `_ = key`,
+		caught: "deliveries",
+	},
+	{
 		name: "a task counts as done with prompts left in its queue",
 		file: "standing.go", old: `return standingHeld`, broken: `return standingDone`,
 		caught: "dependencies",

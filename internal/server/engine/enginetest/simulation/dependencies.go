@@ -41,7 +41,7 @@ func (s *simulation) progressOf(taskID id.ID) (isDone, isUnderWay bool) {
 	case s.topicOf[taskID].unfinished != "" || task.NextRunAt != nil && (task.Status == engine.Upcoming || !task.NextRunAt.After(s.Now)):
 		return false, true
 	case task.Status != engine.Completed:
-		return false, false
+		return false, task.Status == engine.Upcoming && task.TriggerID != ""
 	}
 	session := s.Session(s.Execution(task.CurrentExecutionID).SessionID)
 	if len(s.Queue(session.ID)) > 0 || session.Review == engine.ReviewDiscarded {

@@ -19,6 +19,7 @@ var topicInvariants = []func(*simulation, *topic){
 	ifTask(statusAgreesWithEvents),
 	ifTask(completedMeansComplete),
 	ifTask(noOccurrenceIsLost),
+	ifTask(noDeliveryIsLost),
 	ifTask(everyWaitHasItsJob),
 }
 

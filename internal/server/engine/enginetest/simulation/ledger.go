@@ -39,6 +39,8 @@ type topic struct {
 	replaced map[string]string
 	// owed counts the prompts and messages that were accepted, and that no agent has done and no person has withdrawn, by their text.
 	owed map[string]int
+	// delivered has the ids of the deliveries that its trigger accepted, in order.
+	delivered []string
 	// messages are those that people sent.
 	messages []id.ID
 
@@ -158,6 +160,10 @@ func (s *simulation) observeNewExecution(t *topic, e *engine.Execution) {
 	s.observeFollowUp(t, e)
 	if e.Trigger == engine.TriggerSchedule { // for a start or a restart, the person's call makes the promise
 		t.handleOccurrence(*e.ScheduledFor)
+		t.owe(t.ownPrompts...)
+	}
+	if e.Trigger == engine.TriggerDelivery {
+		s.observeDeliveries(e)
 		t.owe(t.ownPrompts...)
 	}
 }

@@ -33,7 +33,8 @@ type Totals struct {
 	Fixes, Rollbacks, Capped int
 	Landings, Feedback       int
 	// Released counts the dependencies that were waited for to their end.
-	Released int
+	Released   int
+	Deliveries int
 }
 
 // Add adds other totals to these.
@@ -49,6 +50,7 @@ func (t *Totals) Add(other Totals) {
 	t.Landings += other.Landings
 	t.Feedback += other.Feedback
 	t.Released += other.Released
+	t.Deliveries += other.Deliveries
 }
 
 // action is something that a person, a bot or the server may do next. It does nothing if it finds nothing to act on.
@@ -61,7 +63,7 @@ type action struct {
 
 // lottery has each action as many times as its weight.
 var lottery = func() (tickets []action) {
-	for _, a := range slices.Concat(peopleActions, botActions, serverActions, landingActions, dependencyActions) {
+	for _, a := range slices.Concat(peopleActions, botActions, serverActions, landingActions, dependencyActions, triggerActions) {
 		tickets = append(tickets, slices.Repeat([]action{a}, a.weight)...)
 	}
 	return tickets

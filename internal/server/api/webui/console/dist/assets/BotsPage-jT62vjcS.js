@@ -1,1 +1,0 @@
-import{ft as e,gi as t}from"./index-CiMTOuN2.js";import{t as n}from"./BotList-CWq3dvdj.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};
