@@ -203,3 +203,18 @@ func TestOfTwoTasksScheduledForOneTimeTheSecondWaitsForThatRun(t *testing.T) {
 	s.run(first, s.Complete)
 	s.run(second, s.Complete)
 }
+
+func TestCreatingAnAwaitedTaskAgainChangesNothing(t *testing.T) {
+	s := newChain(t)
+	in := s.NewTask("Work")
+	in.IdempotencyKey = "once"
+	s.Create(in)
+	first := s.TaskID
+	s.run(first, s.Complete)
+	s.start(first)
+
+	again, err := s.CreateTask(in)
+	require.NoError(t, err)
+	require.Equal(t, first, again.ID)
+	s.ExpectEvents()
+}

@@ -44,7 +44,7 @@ func (c *Change) KeepStanding() error {
 
 // deriveStanding wakes the task's dependents if anything that they look at has changed.
 func (c *Change) deriveStanding(before, t *Task) {
-	if before.Standing == standingUnknown {
+	if before.Standing == standingUnknown || t != c.task { // A repeated createTask reads a task that it has not locked.
 		return
 	}
 	if t.Standing = c.standing(t); t.Standing != before.Standing || !t.nextOccurrence().Equal(before.nextOccurrence()) {

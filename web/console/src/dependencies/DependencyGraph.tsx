@@ -32,12 +32,12 @@ export function DependencyGraph({ taskId }: { taskId: string }): ReactNode {
 
   const placed = layOut(tasks);
   const rows = [...placed.values()];
-  const indent = Math.min(widestIndent, allIndents / Math.max(...rows.map(({ depth }) => depth)));
+  const indent = Math.min(widestIndent, allIndents / Math.max(...rows.map(({ column }) => column)));
   const awaitedBy = ({ node }: Placed<GraphTaskFragment>): Placed<GraphTaskFragment>[] =>
     node.after.flatMap((id) => placed.get(id) ?? []);
   const edge = (from: Placed<GraphTaskFragment>, to: Placed<GraphTaskFragment>): string =>
-    `M${from.depth * indent + iconSize / 2} ${(from.row + 0.5) * rowHeight + iconSize / 2 + 2}` +
-    `V${(to.row + 0.5) * rowHeight - 6}q0 6 6 6H${to.depth * indent - 3}`;
+    `M${from.column * indent + iconSize / 2} ${(from.row + 0.5) * rowHeight + iconSize / 2 + 2}` +
+    `V${(to.row + 0.5) * rowHeight - 6}q0 6 6 6H${to.column * indent - 3}`;
   return (
     <Section title="Dependencies">
       <div className={styles.graph}>
@@ -52,7 +52,7 @@ export function DependencyGraph({ taskId }: { taskId: string }): ReactNode {
             const waits = Boolean(currentExecution?.waitingFor);
             const titles = awaitedBy(row).map(({ node }) => node.title);
             return (
-              <li key={id} style={{ height: rowHeight, marginLeft: row.depth * indent }}>
+              <li key={id} style={{ height: rowHeight, marginLeft: row.column * indent }}>
                 <RunIcon look={statuses[status]} waits={waits} />
                 <Link
                   to={`/tasks/${id}`}

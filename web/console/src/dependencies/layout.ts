@@ -3,25 +3,37 @@ interface Node {
   after: string[];
 }
 
-/** A node with its place. Every node lies below all those that it waits for. */
+/** A node with its place. */
 export interface Placed<T> {
   node: T;
   row: number;
-  /** How many steps of waiting lead to it, along the longest path. */
-  depth: number;
+  column: number;
 }
 
-/** Orders the nodes of a graph without cycles, one on each row. It ignores edges to nodes that are not there. */
-export function layOut<T extends Node>(nodes: T[]): Map<string, Placed<T>> {
+/** Orders the nodes of a graph without cycles so that each follows all that it waits for. */
+function inOrder<T extends Node>(nodes: T[]): T[] {
   const byId = new Map(nodes.map((node) => [node.id, node]));
-  const placed = new Map<string, Placed<T>>();
-  function place(id: string): number {
+  const ordered = new Set<T>();
+  function add(id: string): void {
     const node = byId.get(id);
-    if (!node) return -1;
-    const depth = placed.get(id)?.depth ?? Math.max(-1, ...node.after.map(place)) + 1;
-    if (!placed.has(id)) placed.set(id, { node, depth, row: placed.size });
-    return depth;
+    if (!node || ordered.has(node)) return;
+    node.after.forEach(add);
+    ordered.add(node);
   }
-  for (const { id } of nodes) place(id);
+  for (const { id } of nodes) add(id);
+  return [...ordered];
+}
+
+/**
+ * Gives each node a row. Edges run down a node's column to its last dependent, so each node goes to the right of
+ * all the edges that reach or pass its row.
+ */
+export function layOut<T extends Node>(nodes: T[]): Map<string, Placed<T>> {
+  const ordered = inOrder(nodes);
+  const placed = new Map<string, Placed<T>>();
+  ordered.forEach((node, row) => {
+    const taken = ordered.slice(row).flatMap(({ after }) => after.map((id) => placed.get(id)?.column ?? -1));
+    placed.set(node.id, { node, row, column: Math.max(-1, ...taken) + 1 });
+  });
   return placed;
 }
