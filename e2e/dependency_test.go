@@ -19,6 +19,10 @@ func (w *world) dependent(taskIDs ...string) *run {
 	return r
 }
 
+func (w *world) blockedMessage() string {
+	return w.admin.Do(`{ report { attention { kind message } } }`).Get(`report.attention.#(kind=="BLOCKED").message`).Str
+}
+
 func TestADependentIsDispatchedWhenItsTaskCompletes(t *testing.T) {
 	w := newWorld(t)
 	w.admin.Do(`mutation($id: ID!) { updateBot(id: $id, input: {maxConcurrency: 5}) { __typename } }`, vars{"id": w.bot.ID})
@@ -49,12 +53,16 @@ func TestADependentAsksWhenItsTaskIsStoppedAndThenDeleted(t *testing.T) {
 
 	w.control("stop", first).OK()
 	require.Contains(t, labels(w.take(len(stopped)+2)), "InterventionRequested")
-	_, prompt := pending()
+	questionID, prompt := pending()
 	require.Contains(t, prompt, "“First” ("+first.task+"), which was stopped")
+	w.admin.Do(answer, vars{"id": questionID, "input": vars{"action": "wait"}})
+	w.expect("InterventionResolved", "TaskStatusChanged:IN_PROGRESS")
+	require.Contains(t, w.blockedMessage(), "It keeps waiting for "+first.task)
 
 	w.admin.Do(`mutation($id: ID!) { deleteTask(id: $id) { id } }`, vars{"id": first.task})
-	w.expect("SessionDeleted", "TaskDeleted", "InterventionExpired", "InterventionRequested")
-	questionID, prompt := pending()
+	w.expect("SessionDeleted", "TaskDeleted", "InterventionRequested", "TaskStatusChanged:PENDING_ACTION")
+	require.Empty(t, w.blockedMessage())
+	questionID, prompt = pending()
 	require.Contains(t, prompt, "was deleted")
 	w.admin.Do(answer, vars{"id": questionID, "input": vars{"action": "continue"}})
 	w.expect("InterventionResolved", "TaskStatusChanged:IN_PROGRESS", "ExecutionDispatched")

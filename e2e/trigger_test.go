@@ -171,3 +171,17 @@ func TestDeliveriesDuringARunAreKeptForTheNext(t *testing.T) {
 	require.Equal(t, "CANCELLED", w.task(g.run, "deliveries { nodes { status } }").Get("deliveries.nodes.0.status").Str)
 	requireResult(t, g.post("5", nil), http.StatusNotFound, "no such trigger")
 }
+
+func TestDeliveriesThatAStopLeftPausedAreInTheInbox(t *testing.T) {
+	w := newWorld(t)
+	g := w.withTrigger(nil)
+	g.post("1", nil)
+	w.expect(started...)
+	g.post("2", nil)
+	w.expect("TaskUpdated")
+	require.Empty(t, w.blockedMessage())
+
+	w.control("stop", g.run).OK()
+	w.expect("ExecutionFinished:STOPPED", "PretaskQueueChanged", "SessionUpdated", "ExecutionCreated", "TaskStatusChanged:PAUSED", "ExecutionDispatched")
+	require.Contains(t, w.blockedMessage(), "is paused")
+}

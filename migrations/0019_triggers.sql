@@ -6,6 +6,8 @@ ALTER TABLE tasks
     ADD COLUMN delivery_count     integer NOT NULL DEFAULT 0;
 
 ALTER TABLE sessions ADD COLUMN has_deliveries boolean NOT NULL DEFAULT false;
+ALTER TABLE pretasks ADD COLUMN has_deliveries boolean NOT NULL DEFAULT false;
+CREATE INDEX executions_maybe_blocked ON executions (workspace_id) WHERE completed_at IS NULL AND (awaited IS NOT NULL OR trigger = 'DELIVERY');
 
 -- Requests that a task's trigger has accepted.
 CREATE TABLE deliveries (

@@ -2147,7 +2147,7 @@ input UpdateTaskInput {
   squash: Boolean
   "How many times the agent works on a pull request's feedback, from 0 to 50."
   maxRounds: Int
-  "Replaces the tasks that it waits for. This applies at once to a session that is still waiting. A cycle is refused."
+  "Replaces the tasks that it waits for. This applies at once to a session that no agent has begun. A cycle is refused."
   after: [ID!]
 }
 
@@ -3125,6 +3125,8 @@ enum AttentionKind {
   QUEUE_HELD
   "A session's work could not be landed."
   NOT_LANDED
+  "A task keeps waiting for one that is stuck, or a run that a trigger started is paused."
+  BLOCKED
   "Work has waited for five minutes, and no bot or runner is there to do it."
   NOBODY_THERE
   "Work waits for a bot's quota to reset."

@@ -233,7 +233,7 @@ type UpdateTaskInput struct {
 	Squash graphql.Omittable[*bool] `json:"squash,omitempty"`
 	// How many times the agent works on a pull request's feedback, from 0 to 50.
 	MaxRounds graphql.Omittable[*int] `json:"maxRounds,omitempty"`
-	// Replaces the tasks that it waits for. This applies at once to a session that is still waiting. A cycle is refused.
+	// Replaces the tasks that it waits for. This applies at once to a session that no agent has begun. A cycle is refused.
 	After graphql.Omittable[[]id.ID] `json:"after,omitempty"`
 }
 

@@ -1151,6 +1151,8 @@ const (
 	AttentionKindQueueHeld AttentionKind = "QUEUE_HELD"
 	// A session's work could not be landed.
 	AttentionKindNotLanded AttentionKind = "NOT_LANDED"
+	// A task keeps waiting for one that is stuck, or a run that a trigger started is paused.
+	AttentionKindBlocked AttentionKind = "BLOCKED"
 	// Work has waited for five minutes, and no bot or runner is there to do it.
 	AttentionKindNobodyThere AttentionKind = "NOBODY_THERE"
 	// Work waits for a bot's quota to reset.
@@ -1176,6 +1178,7 @@ var AllAttentionKind = []AttentionKind{
 	AttentionKindChecksFailed,
 	AttentionKindQueueHeld,
 	AttentionKindNotLanded,
+	AttentionKindBlocked,
 	AttentionKindNobodyThere,
 	AttentionKindQuota,
 	AttentionKindDailyCap,
@@ -2415,10 +2418,29 @@ func (v *DeliveryInfo) GetCreatedAt() time.Time { return v.CreatedAt }
 type DeliveryInfoSession struct {
 	// Its id.
 	Id string `json:"id"`
+	// Its latest execution. Null if it never ran.
+	CurrentExecution *DeliveryInfoSessionCurrentExecution `json:"currentExecution"`
 }
 
 // GetId returns DeliveryInfoSession.Id, and is useful for accessing the field via an interface.
 func (v *DeliveryInfoSession) GetId() string { return v.Id }
+
+// GetCurrentExecution returns DeliveryInfoSession.CurrentExecution, and is useful for accessing the field via an interface.
+func (v *DeliveryInfoSession) GetCurrentExecution() *DeliveryInfoSessionCurrentExecution {
+	return v.CurrentExecution
+}
+
+// DeliveryInfoSessionCurrentExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type DeliveryInfoSessionCurrentExecution struct {
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+}
+
+// GetStatus returns DeliveryInfoSessionCurrentExecution.Status, and is useful for accessing the field via an interface.
+func (v *DeliveryInfoSessionCurrentExecution) GetStatus() TaskStatus { return v.Status }
 
 // What has become of a delivery.
 type DeliveryStatus string
@@ -11482,9 +11504,14 @@ func (v *SetTriggerResultSetTriggerPayload) GetTask() SetTriggerResultSetTrigger
 //
 // What to do, and by which bot.
 type SetTriggerResultSetTriggerPayloadTask struct {
+	// How a session lands by itself, whenever its queue is done and its checks pass. Null if only a person lands it.
+	Land *LandMode `json:"land"`
 	// The URL that starts it. Null if it has none.
 	Trigger *TriggerInfo `json:"trigger"`
 }
+
+// GetLand returns SetTriggerResultSetTriggerPayloadTask.Land, and is useful for accessing the field via an interface.
+func (v *SetTriggerResultSetTriggerPayloadTask) GetLand() *LandMode { return v.Land }
 
 // GetTrigger returns SetTriggerResultSetTriggerPayloadTask.Trigger, and is useful for accessing the field via an interface.
 func (v *SetTriggerResultSetTriggerPayloadTask) GetTrigger() *TriggerInfo { return v.Trigger }
@@ -19493,6 +19520,9 @@ fragment DeliveryInfo on Delivery {
 	size
 	session {
 		id
+		currentExecution {
+			status
+		}
 	}
 	createdAt
 }
@@ -22404,6 +22434,9 @@ fragment DeliveryInfo on Delivery {
 	size
 	session {
 		id
+		currentExecution {
+			status
+		}
 	}
 	createdAt
 }
@@ -23815,6 +23848,7 @@ mutation SetTrigger ($taskId: ID!, $events: [String!], $newSecret: Boolean!) {
 	result: setTrigger(input: {taskId:$taskId,events:$events,newSecret:$newSecret}) {
 		secret
 		task {
+			land
 			trigger {
 				... TriggerInfo
 			}

@@ -31,6 +31,7 @@ var attentionStyles = map[client.AttentionKind]attentionStyle{
 	client.AttentionKindChecksFailed:   {"✗", color.FgRed, "Checks failed", "prompts fail their checks", "queue retry ID, or skip"},
 	client.AttentionKindQueueHeld:      {"✗", color.FgRed, "Queue held", "queues are held", "queue ID"},
 	client.AttentionKindNotLanded:      {"✗", color.FgRed, "Not landed", "landings failed", "queue ID"},
+	client.AttentionKindBlocked:        {"!", color.FgYellow, "Blocked", "tasks are blocked", "task show ID"},
 	client.AttentionKindNobodyThere:    {"✗", color.FgRed, "Nobody there", "times, nobody is there to do the work", "task show ID"},
 	client.AttentionKindQuota:          {"!", color.FgYellow, "Quota spent", "bots have spent their quota", "bot release ID"},
 	client.AttentionKindDailyCap:       {"!", color.FgYellow, "Daily cap", "bots have reached a daily cap", "cap"},
@@ -84,6 +85,8 @@ func newAttentionItem(a *client.Attention) *attentionItem {
 		item.setWait(a, session)
 	case client.AttentionKindNotLanded, client.AttentionKindReview:
 		item.setUnlanded(a)
+	case client.AttentionKindBlocked:
+		item.steps = [][2]string{{"To see it", "task show " + task}, {"To stop it", "task stop " + task}}
 	case client.AttentionKindSilent:
 		item.steps = [][2]string{{"To watch it", "task follow " + task}, {"To stop it", "task stop " + task}}
 	case client.AttentionKindTestsChanged:

@@ -39,10 +39,10 @@ func (e *Execution) stopAwaiting(condition func(AwaitedTask) bool) {
 	}
 }
 
-// applyDependencyEdit brings an execution that is waiting up to date with its task's edited dependencies.
+// applyDependencyEdit brings an execution that no agent has had up to date with its task's edited dependencies.
 func (c *Change) applyDependencyEdit(before []id.ID) {
 	e, after := c.unfinished(), c.task.After
-	if e == nil || !e.AwaitsTasks() || slices.Equal(before, after) {
+	if e == nil || slices.Equal(before, after) || e.OfferedAt != nil || e.RetryOfID != "" || c.Session(e.SessionID).hasBegun() {
 		return
 	}
 	e.await(slices.DeleteFunc(slices.Clone(after), func(taskID id.ID) bool { return slices.Contains(before, taskID) }))
@@ -50,8 +50,14 @@ func (c *Change) applyDependencyEdit(before []id.ID) {
 	if !slices.ContainsFunc(e.Awaited, AwaitedTask.isAskedAbout) {
 		c.withdrawDependencyQuestion(e)
 	}
+	if e.AwaitsTasks() {
+		e.DispatchedAt = nil
+	}
 	c.setJob(DispatchJob, e.ID, c.Now)
 }
+
+// hasBegun reports whether an agent has had a prompt of the session. From then on, it waits for no task.
+func (s *Session) hasBegun() bool { return s.SubtaskCount > 0 }
 
 func (a AwaitedTask) isAskedAbout() bool { return a.Asked != "" }
 
@@ -77,13 +83,17 @@ func (c *Change) checkAwaited(e *Execution) error {
 			a.Asked = ""
 			c.withdrawDependencyQuestion(e)
 		}
-		if obstacle != "" && obstacle != a.Tolerated {
+		if a.Tolerated != obstacle {
+			a.Tolerated = ""
+		}
+		if obstacle != a.Tolerated {
 			blocked = append(blocked, taskID)
 		}
 	}
 	switch {
 	case areDone:
 		e.Awaited = nil
+		c.findBaseSession(s) // By the time of the claim, that task may have begun another.
 	case len(blocked) > 0 && e.HaltQuestionID == "":
 		return c.askAboutObstacle(e, e.awaited(blocked[0]))
 	}

@@ -53,7 +53,7 @@ func (c *Change) settleLandingEdit(wanted *Settings) error {
 	if wanted.Base == before.Base {
 		return nil
 	}
-	if e := c.latest(); e != nil && (e.Finished() || e.AwaitsTasks()) {
+	if e := c.latest(); e != nil && (e.Finished() || !e.Claimed()) {
 		if s := c.Session(e.SessionID); s.Worktree && s.Branch == "" { // It has not started from the old base, which may not exist.
 			s.Base, s.BaseSessionID = wanted.Base, ""
 		}
@@ -73,9 +73,9 @@ func (c *Change) findBaseSession(s *Session) {
 	}
 }
 
-// keepScheduledBase gives a scheduled task that has no base the one that its run found, so that later runs do not depend on what is checked out.
+// keepScheduledBase gives a scheduled or triggered task that has no base the one that its run found, so that later runs do not depend on what is checked out.
 func (c *Change) keepScheduledBase(s *Session, found string) {
-	if t := c.task; t.Base == "" && s.Base == "" && s.Worktree && t.Worktree && t.ScheduleEnabled && found != "" && checkBranchBase(found) == nil {
+	if t := c.task; t.Base == "" && s.Base == "" && s.Worktree && t.Worktree && (t.ScheduleEnabled || t.TriggerID != "") && found != "" && checkBranchBase(found) == nil {
 		t.Base, t.UpdatedAt = found, c.Now
 		c.emitForTask(TaskUpdated, Facts{})
 	}

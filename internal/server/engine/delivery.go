@@ -180,6 +180,15 @@ func (c *Change) takeDeliveries(s *Session) {
 	}
 }
 
+// isForDeliveries reports whether an execution runs the prompt that its session's deliveries came with, for the first time or again.
+func (c *Change) isForDeliveries(s *Session, e *Execution) bool {
+	if !s.HasDeliveries || e.kind() != promptKind {
+		return false
+	}
+	p := get(c, Pretasks, e.PretaskID)
+	return e.Trigger == TriggerDelivery || p != nil && p.HasDeliveries
+}
+
 // quoteDeliveries returns the part of a session's first prompt that has its deliveries. Each is one line of JSON, so a payload
 // cannot pass for anything else. As in fixPrompt, the first line is a syntax error to a shell.
 func (c *Change) quoteDeliveries(s *Session) string {

@@ -56,3 +56,22 @@ func TestATriggerLimitsHowFastAndHowManyDeliveriesCome(t *testing.T) {
 	s.ExpectRefusal(fault.CodeRateLimited, "100 deliveries are waiting", post("{}"))
 	require.Len(t, s.Deliveries(s.TaskID), 101)
 }
+
+func TestThePromptAfterASkippedOneDoesNotGetItsDelivery(t *testing.T) {
+	s, post := newTriggered(t)
+	s.Must(post("7"))
+	s.Enqueue("Something else")
+	s.Claim()
+	s.Fail()
+	s.Must(s.ToSession(func(c *engine.Change, session *engine.Session) error { return c.SkipPrompt(session, "") }))
+	s.ExpectPrompt("Something else")
+}
+
+func TestRemovingATriggerStopsTheRunThatAStopLeftPaused(t *testing.T) {
+	s, post := newTriggered(t)
+	s.Must(post("1"))
+	s.Must(post("2"))
+	s.Stop()
+	s.Must(s.ToTask((*engine.Change).RemoveTrigger))
+	s.ExpectStatus(engine.Stopped)
+}

@@ -218,3 +218,37 @@ func TestCreatingAnAwaitedTaskAgainChangesNothing(t *testing.T) {
 	require.Equal(t, first, again.ID)
 	s.ExpectEvents()
 }
+
+func TestATaskThatIsAskingCanBeGivenAnotherToWaitFor(t *testing.T) {
+	s := newChain(t)
+	first, replacement := s.start(), s.start()
+	second := s.start(first)
+	s.run(first, s.Fail)
+	s.of(second).question("has failed")
+	s.Must(s.setAfter(replacement))
+	s.expectWaiting()
+}
+
+func TestATaskThatNoAgentHasYetCanBeMadeToWait(t *testing.T) {
+	s := newChain(t)
+	older, newer := s.start(), s.start()
+	s.Must(s.of(older).setAfter(newer))
+	s.expectWaiting()
+	s.run(newer, s.Complete)
+	s.run(older, s.Complete)
+}
+
+func TestATaskBuildsOnTheSessionThatItWaitedFor(t *testing.T) {
+	s := newChain(t)
+	in := s.NewTask("Work")
+	in.Worktree = true
+	s.Create(in)
+	first, done := s.TaskID, s.SessionID
+	in.Base = string(first)
+	s.Create(in)
+	second := s.TaskID
+	s.run(first, s.Complete)
+	s.restart()
+	s.of(second).Claim()
+	require.Equal(t, done, s.TheSession().BaseSessionID)
+}

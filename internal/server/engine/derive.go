@@ -37,6 +37,9 @@ func (c *Change) deriveExecution(before, e *Execution) {
 			e.Status = PendingAction
 		}
 	}
+	if e.ID == c.task.CurrentExecutionID {
+		c.task.AwaitsTasks = e.AwaitsTasks()
+	}
 	if e.Status != InProgress {
 		e.SilentSince = nil // The agent has a reason for its silence.
 	}

@@ -42,7 +42,7 @@ func checkPrompt(field, prompt string) error {
 	return text.CheckBody(field, prompt)
 }
 
-// buildPrompt adds to a person's prompt what the agent has not been told yet: the bot's instructions and the session's deliveries, or which work was undone.
+// buildPrompt adds to a person's prompt what the agent has not been told yet: the bot's instructions or which work was undone, and any deliveries.
 func (c *Change) buildPrompt(s *Session, e *Execution, own string) Prompt {
 	full := own
 	if e.ChecksOnly || e.IsLanding() {
@@ -51,9 +51,6 @@ func (c *Change) buildPrompt(s *Session, e *Execution, own string) Prompt {
 	if s.InstructionsSentBy == "" {
 		if instructions := read(c, BotInstructions, s.BotID).Content; !text.Blank(instructions) {
 			full = joinParagraphs(instructions, own)
-		}
-		if s.HasDeliveries {
-			full = joinParagraphs(full, c.quoteDeliveries(s))
 		}
 	} else if e.kind().hasAgent && s.ExternalID != "" { // without a conversation, the agent remembers no earlier work
 		// The note comes last, so that a prompt which is a slash command stays one.
@@ -68,6 +65,9 @@ func (c *Change) buildPrompt(s *Session, e *Execution, own string) Prompt {
 				"(Since your last turn, the user has reverted the file changes made for the prompt %q. Read those files again before you rely on them.)",
 				text.Headline(read(c, SubtaskPrompts, subtaskID), 2*headlineLength)))
 		}
+	}
+	if c.isForDeliveries(s, e) {
+		full = joinParagraphs(full, c.quoteDeliveries(s))
 	}
 	if full == own {
 		return Prompt{Full: full}

@@ -22,6 +22,9 @@ func (c *Change) Restart(key string) (notices []string, err error) {
 		added := slices.DeleteFunc(slices.Clone(kept), func(p *Pretask) bool { return p.SessionID != old.ID })
 		c.addPretasks(c.Session(e.SessionID), nil, added...)
 		notices = slices.Concat(queueNotices(copies, len(kept)-len(added), len(added)), scheduleNotices)
+		if old.HasDeliveries {
+			notices = append(notices, "A trigger started the last run, and this one has none of its payloads. To run with one, replay its delivery.")
+		}
 		return nil
 	})
 	return notices, err

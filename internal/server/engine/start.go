@@ -87,7 +87,7 @@ func (c *Change) startExecution(s *Session, e *Execution, prompt string) error {
 		}
 	}
 	e.Attempt, e.IsWebhook = 1, bot.Kind == WebhookBot
-	if s.SubtaskCount == 0 { // No agent has had a prompt of this session.
+	if !s.hasBegun() {
 		e.await(c.task.After)
 	}
 	c.addExecution(s, e, c.buildPrompt(s, e, prompt))

@@ -58,9 +58,13 @@ func (t *Task) AllowedActions(bot *Bot) []Action {
 }
 
 func (t *Task) actions() []Action {
-	return slices.DeleteFunc(slices.Clone(actionTable[t.Status]), func(a Action) bool {
+	actions := slices.DeleteFunc(slices.Clone(actionTable[t.Status]), func(a Action) bool {
 		return a == ActionResolve && t.OpenQuestions == 0
 	})
+	if t.Status == PendingAction && t.AwaitsTasks { // Naming another task to wait for is one way to settle the question.
+		actions = append(actions, ActionEdit)
+	}
+	return actions
 }
 
 // Allow refuses an action that the table does not offer.

@@ -39,9 +39,11 @@ type Task struct {
 	ExecutionCount     int
 	Status             Status
 	OpenQuestions      int
-	Standing           Standing `bun:",nullzero"`
-	CreatedAt          time.Time
-	UpdatedAt          time.Time
+	// AwaitsTasks is derived from its latest execution.
+	AwaitsTasks bool
+	Standing    Standing `bun:",nullzero"`
+	CreatedAt   time.Time
+	UpdatedAt   time.Time
 
 	// NewInitialPretasks is set by the change that writes them. Otherwise they are read from the part InitialPretasks.
 	NewInitialPretasks *[]string `bun:"-"`

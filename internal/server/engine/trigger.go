@@ -63,6 +63,9 @@ func parseEvents(typed []string) (events []string, err error) {
 		if event = strings.ToLower(strings.TrimSpace(event)); !eventName.MatchString(event) || len(event) > maxEventBytes {
 			return nil, fault.Invalid(fmt.Sprintf("events[%d]", i), "%.100q is not an event's name; give one such as push, issues or issues.opened", typed[i])
 		}
+		if event == "all" {
+			return nil, fault.Invalid(fmt.Sprintf("events[%d]", i), `"all" is not an event's name; to accept every event, name no other`)
+		}
 		if !slices.Contains(events, event) {
 			events = append(events, event)
 		}
@@ -70,7 +73,7 @@ func parseEvents(typed []string) (events []string, err error) {
 	return events, nil
 }
 
-// RemoveTrigger takes the task's trigger away, if it has one. Deliveries that were waiting will not run.
+// RemoveTrigger takes the task's trigger away, if it has one. Deliveries that were waiting will not run, nor will those in a run that began paused.
 func (c *Change) RemoveTrigger() error {
 	t := c.task
 	if t.TriggerID == "" {
@@ -81,6 +84,9 @@ func (c *Change) RemoveTrigger() error {
 	}
 	t.TriggerState, t.UpdatedAt = TriggerState{}, c.Now
 	c.emitForTask(TaskUpdated, Facts{})
+	if e := c.unfinished(); e != nil && e.Trigger == TriggerDelivery && e.Status == Paused && !e.Claimed() {
+		return c.finish(e, Stopped, nil)
+	}
 	return nil
 }
 

@@ -26,7 +26,7 @@ test("a trigger is added, shows its deliveries, replays one and is removed", asy
   const post = async () =>
     (await fetch(url, { method: "POST", headers: { Authorization: `Bearer ${secret}` }, body })).status;
   assert.equal(await post(), 202);
-  await deliveries.getByRole("link", { name: "Its run" }).waitFor();
+  await deliveries.getByRole("link", { name: "In progress" }).waitFor();
   await button("Payload").click();
   assert.equal(await dialog.getByLabel("Payload").inputValue(), body);
   await assertAccessible(page);

@@ -55,7 +55,7 @@ func dependencyRows(task *client.Task, related []client.RelatedTask) (rows [][]s
 		return t.Id + "  " + term.Shorten(t.Title, 50) + " (" + term.EnumText(t.Status) + ")"
 	}
 	for _, taskID := range task.After {
-		value := taskID
+		value := taskID + " (deleted)"
 		if i := slices.IndexFunc(related, func(t client.RelatedTask) bool { return t.Id == taskID }); i >= 0 {
 			value = describe(related[i])
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,6 +15,9 @@ import (
 	"github.com/errand/errand/internal/cli/term"
 	"github.com/errand/errand/internal/client"
 )
+
+// flagsOfNextStart are those whose change does not reach a session that exists, even if that is still waiting to begin.
+var flagsOfNextStart = []string{"instructions", "then", "bot", "project", "worktree"}
 
 func newTaskEdit() *cobra.Command {
 	cmd := &cobra.Command{
@@ -78,6 +82,9 @@ A new time turns a schedule on; --timezone, --overlap and --missed alone leave i
 		}
 		return cmdutil.Show(cmd, task, func(p *term.Printer) {
 			p.Linef("Changed %s.", task.Id)
+			if later := cmdutil.ChangedAmong(cmd, flagsOfNextStart); len(later) > 0 && task.CurrentExecution != nil && !task.Status.Finished() {
+				p.Linef("Its present run goes on without the new --%s. To use that now, stop the task and restart it.", strings.Join(later, " and --"))
+			}
 			if _, rescheduled := changes["schedule"]; rescheduled && task.Schedule == nil {
 				p.Linef("It has no schedule now.")
 			} else if rescheduled {

@@ -88,11 +88,11 @@ func newTaskStop() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return showStatus(cmd, &reply.Result.Task)
+			return showStopped(cmd, &reply.Result.Task)
 		}
 		reply, err := client.StopTask(cmd.Context(), api, args[0])
 		if err == nil {
-			return showStatus(cmd, &reply.Result.Task)
+			return showStopped(cmd, &reply.Result.Task)
 		}
 		if client.Is(err, client.Conflict) { // A scheduled task has nothing to stop between two runs.
 			if task, _ := lookup.GetTask(cmd.Context(), api, args[0]); task != nil && task.NextRunAt != nil {
@@ -101,6 +101,13 @@ func newTaskStop() *cobra.Command {
 		}
 		return err
 	})
+}
+
+func showStopped(cmd *cobra.Command, task *client.Task) error {
+	if e := task.CurrentExecution; e != nil && e.Trigger == client.TriggerDelivery && task.Status == client.TaskStatusPaused {
+		return showStatus(cmd, task, "Its run was stopped. Deliveries that were waiting are in a new run: resume that, or stop it too.")
+	}
+	return showStatus(cmd, task)
 }
 
 func newTaskDelete() *cobra.Command {

@@ -53,6 +53,10 @@ Standard Webhooks. Anything else can send the secret as a bearer token. The agen
 		if err != nil {
 			return cmdutil.AsFlagError(err, "")
 		}
+		if reply.Result.Task.Land != nil {
+			term.Stderr(cmd).Linef("This task lands its work by itself, and whoever can cause an event writes part of its prompt. To review first: %s",
+				cmdutil.Hint(cmd, "task edit "+args[0]+" --land none"))
+		}
 		trigger, secret := reply.Result.Task.Trigger, reply.Result.Secret
 		return cmdutil.Show(cmd, triggerSetting{trigger.Url, trigger.Events, secret}, func(p *term.Printer) {
 			rows := [][]string{{"URL", trigger.Url}, {"Events", describeEvents(trigger)}}
@@ -117,8 +121,8 @@ func newTriggerDeliveries() *cobra.Command {
 			var rows [][]string
 			for _, d := range deliveries {
 				row := []string{d.Id, term.RelativeTime(&d.CreatedAt, ""), text.Of(d.Event), term.EnumText(d.Status), ""}
-				if d.Session != nil {
-					row[4] = d.Session.Id
+				if d.Session != nil && d.Session.CurrentExecution != nil {
+					row[3], row[4] = term.EnumText(d.Session.CurrentExecution.Status), d.Session.Id
 				}
 				rows = append(rows, row)
 			}

@@ -24,7 +24,7 @@ type AttentionKind string
 
 // byUrgency lists the kinds, the most urgent first.
 var byUrgency = []AttentionKind{
-	"QUESTION", "CHECKS_FAILED", "QUEUE_HELD", "NOT_LANDED", "NOBODY_THERE", "QUOTA", "DAILY_CAP", "SILENT",
+	"QUESTION", "CHECKS_FAILED", "QUEUE_HELD", "NOT_LANDED", "BLOCKED", "NOBODY_THERE", "QUOTA", "DAILY_CAP", "SILENT",
 	"ALREADY_FAILING", "TESTS_CHANGED", "UNDONE", "RUN_SKIPPED", "REVIEW",
 }
 
@@ -48,7 +48,7 @@ func (s *Reader) Attention(ctx context.Context, report *Report) (items []*Attent
 		return nil, err
 	}
 	for _, find := range []func(context.Context, id.ID, time.Time) ([]*Attention, error){
-		s.pendingQuestions, s.heldQueues, s.stalledWork, s.silentAgents, s.alreadyFailing, s.doubtfulWork, s.skippedRuns, s.unlandedWork,
+		s.pendingQuestions, s.heldQueues, s.blockedWork, s.stalledWork, s.silentAgents, s.alreadyFailing, s.doubtfulWork, s.skippedRuns, s.unlandedWork,
 	} {
 		found, err := find(ctx, caller.WorkspaceID, report.Since)
 		if err != nil {
@@ -109,6 +109,22 @@ func (s *Reader) heldQueues(ctx context.Context, workspaceID id.ID, since time.T
 			row.Message += fmt.Sprintf(" (%s waiting)", english.Plural(row.Waiting, "prompt", ""))
 		}
 		items = append(items, &row.Attention)
+	}
+	return items, err
+}
+
+// blockedWork is work that a person's own choice has left waiting, and that only a person can start.
+func (s *Reader) blockedWork(ctx context.Context, workspaceID id.ID, _ time.Time) (items []*Attention, err error) {
+	blocked, err := db.All[engine.Execution](ctx, db.Select[engine.Execution](s.db, workspaceID).
+		Where("completed_at IS NULL AND (awaited IS NOT NULL OR trigger = 'DELIVERY')").
+		Where("status = 'IN_PROGRESS' AND jsonb_path_exists(awaited, '$[*].tolerated') OR status = 'PAUSED' AND trigger = 'DELIVERY'").
+		Order("position").Limit(maxAttentionOfKind))
+	for _, e := range blocked {
+		message := "A run that its trigger started is paused, and later deliveries wait behind it. Resume it, or stop it."
+		if i := slices.IndexFunc(e.Awaited, func(a engine.AwaitedTask) bool { return a.Tolerated != "" }); i >= 0 && e.Status != engine.Paused {
+			message = fmt.Sprintf("It keeps waiting for %s, which is stuck. Get that task done, or change what this one waits for.", e.Awaited[i].TaskID)
+		}
+		items = append(items, aboutExecution("BLOCKED", e, e.CreatedAt, message))
 	}
 	return items, err
 }

@@ -31,6 +31,7 @@ export const kinds: Record<AttentionKind, { many: string; tone: Tone; icon: Luci
   CHECKS_FAILED: { many: "queues are held by their checks", tone: "red", icon: CircleX },
   QUEUE_HELD: { many: "queues are held", tone: "red", icon: CirclePause },
   NOT_LANDED: { many: "landings failed", tone: "red", icon: GitPullRequestClosed },
+  BLOCKED: { many: "tasks are blocked", tone: "amber", icon: Hourglass },
   NOBODY_THERE: { many: "bots or runners are missing", tone: "red", icon: Unplug },
   QUOTA: { many: "bots are out of quota", tone: "amber", icon: Hourglass },
   DAILY_CAP: { many: "bots have reached a daily cap", tone: "amber", icon: Coins },

@@ -5,7 +5,7 @@ import { useViewer } from "../account/viewer";
 import { useAction, useKey } from "../api/action";
 import { type TriggerDeliveryFragment, TriggerPayloadDocument, TriggerReplayDocument } from "../api/generated";
 import { useLive } from "../api/live";
-import { Badge } from "../ui/Badge";
+import { Badge, LookBadge, statuses } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Buttons, Dialog } from "../ui/Dialog";
 import { Pending } from "../ui/States";
@@ -25,7 +25,9 @@ export function Deliveries({ deliveries }: { deliveries: TriggerDeliveryFragment
               <Time at={createdAt} />
             </span>
             {session ? (
-              <Link to={`/sessions/${session.id}`}>Its run</Link>
+              <Link to={`/sessions/${session.id}`} title="Its run">
+                <LookBadge look={statuses[session.currentExecution?.status ?? "UPCOMING"]} />
+              </Link>
             ) : (
               <Badge tone={status === "WAITING" ? "teal" : "gray"}>
                 {status === "WAITING" ? "Waiting" : "Cancelled"}

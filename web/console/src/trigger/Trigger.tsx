@@ -22,7 +22,7 @@ export function Trigger({ taskId }: { taskId: string }): ReactNode {
   const query = useLive(
     TriggerOfTaskDocument,
     { id: taskId, first },
-    { on: ({ type, taskId: about }) => about === taskId && (type === "TaskUpdated" || type === "ExecutionCreated") },
+    { on: ({ type, taskId: about }) => about === taskId && /^(Task|ExecutionCreated)/.test(type) },
   );
   const task = (query.data ?? query.previous)?.task;
   if (!task || (!canAct && !task.trigger && task.deliveries.totalCount === 0)) return null;

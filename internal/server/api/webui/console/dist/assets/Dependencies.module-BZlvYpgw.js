@@ -1,1 +1,0 @@
-import{yi as e}from"./index-DRKNABB7.js";var t={name:`arrow-down`,size:24,node:[[`path`,{d:`M12 5v14`,key:`s699le`}],[`path`,{d:`m19 12-7 7-7-7`,key:`1idqje`}]]};t.node;var n=e(t),r={graph:`_graph_14zwf_1`,choices:`_choices_14zwf_34`,chosen:`_chosen_14zwf_42`};export{n,r as t};
