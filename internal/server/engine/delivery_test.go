@@ -13,6 +13,7 @@ import (
 
 // newTriggered returns a story whose task has a trigger, and a function that posts to that.
 func newTriggered(t *testing.T) (s *enginetest.Story, post func(payload string) error) {
+	t.Helper()
 	s = enginetest.NewStory(t)
 	in := s.NewTask("Triage it")
 	in.Start = false

@@ -20,7 +20,10 @@ type chain struct {
 	t *testing.T
 }
 
-func newChain(t *testing.T) chain { return chain{enginetest.NewStory(t), t} }
+func newChain(t *testing.T) chain {
+	t.Helper()
+	return chain{enginetest.NewStory(t), t}
+}
 
 // start starts a task that waits for others, and follows it.
 func (s chain) start(after ...id.ID) id.ID {
