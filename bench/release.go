@@ -11,7 +11,7 @@ var (
 	createDependentOp = prepare(`mutation($bot: ID!, $after: ID!) {
 		createTask(input: {botId: $bot, title: "Go on", start: true, after: [$after]}) { task { id } } }`, "bot", "after")
 	cursorOp     = prepare(`{ eventCursor }`)
-	dispatchedOp = prepare(`query($after: Cursor) {
+	eventTypesOp = prepare(`query($after: Cursor) {
 		events(after: $after, first: 200) { nodes { __typename } pageInfo { endCursor } } }`, "after")
 )
 
@@ -47,7 +47,7 @@ func (l *lab) release(ctx context.Context, dependents int) (samples, error) {
 	}
 	cursor, began := data.Get("eventCursor").Str, time.Now()
 	for err = e.finish(ctx, first); err == nil; err = pause(ctx, 10*time.Millisecond) {
-		if data, err = e.call(ctx, e.admin, dispatchedOp, cursor); err != nil {
+		if data, err = e.call(ctx, e.admin, eventTypesOp, cursor); err != nil {
 			break
 		}
 		cursor = data.Get("events.pageInfo.endCursor").Str
