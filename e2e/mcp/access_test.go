@@ -60,12 +60,12 @@ func TestEachKindOfCallerHasItsOwnTools(t *testing.T) {
 		}
 		person.lacks("report_steps", "report_checks", "ask_human", "deliver_file", "finish_task")
 	}
-	assert.Len(t, member.tools().Array(), 14)
+	assert.Len(t, member.tools().Array(), 16)
 	member.lacks("set_daily_cap")
 	member.ok("create_task", args{"botId": w.botAPI.ID, "title": "Sort", "instructions": "Sort it."})
 	member.ok("queue_prompt", args{"taskId": r.taskID, "prompt": "Again."})
 	assert.JSONEq(t, reading, viewer.tools().Get("#.name").Raw)
-	viewer.lacks("create_task", "queue_prompt", "retry_prompt", "skip_prompt")
+	viewer.lacks("create_task", "queue_prompt", "retry_prompt", "skip_prompt", "replay_delivery")
 	viewer.lacks(landingTools...)
 }
 
