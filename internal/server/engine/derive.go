@@ -37,7 +37,7 @@ func (c *Change) deriveExecution(before, e *Execution) {
 			e.Status = PendingAction
 		}
 	}
-	if e.ID == c.task.CurrentExecutionID {
+	if c.task != nil && e.ID == c.task.CurrentExecutionID {
 		c.task.AwaitsTasks = e.AwaitsTasks()
 	}
 	if e.Status != InProgress {
