@@ -45,7 +45,7 @@ func (j *landingJob) prepare() (err error) {
 }
 
 func (j *landingJob) drive() (summary string, err error) {
-	land, code := j.publish, "PUSH_FAILED"
+	land, code := j.publish, landing.CodePushFailed
 	if j.wanted.Mode == client.LandModeMerge {
 		land, code = j.merge, codeLandingFailed
 	}

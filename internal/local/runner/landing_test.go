@@ -4,96 +4,18 @@ package runner_test
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/local/agent/agenttest"
 	"github.com/errand/errand/internal/local/checks"
 	"github.com/errand/errand/internal/testkit/apptest"
 )
-
-// keepBothSides is a fix that resolves each conflict by keeping the lines of both sides.
-const keepBothSides = `for f in $(git diff --name-only --diff-filter=U); do grep -v '^[<=>]\{7\}' $f >$f.new; mv $f.new $f; done`
-
-// newLandingWorld is newCheckedWorld in a repository, with a runner that looks at its branches often.
-func newLandingWorld(t *testing.T, test, fix string) *world {
-	t.Helper()
-	w := newCheckedWorld(t, test, fix)
-	w.inProject(newRepository)
-	w.config.PollInterval = 200 * time.Millisecond
-	return w
-}
-
-// finish runs prompts in a new worktree to their end.
-func (w *world) finish(prompts ...string) session {
-	w.t.Helper()
-	s := w.queueInWorktree(prompts...)
-	w.await(s.task, client.TaskStatusCompleted)
-	return s
-}
-
-func (s session) startLanding(settings apptest.Vars) {
-	input := apptest.Vars{"sessionId": s.id}
-	maps.Copy(input, settings)
-	s.server.Admin.Do(`mutation($input: LandSessionInput!) { landSession(input: $input) { execution { id } } }`, apptest.Vars{"input": input})
-}
-
-// awaitEnd moves the clock past each retry's wait until the task has ended, and returns its last execution.
-func (s session) awaitEnd() gjson.Result {
-	s.t.Helper()
-	for isOver := false; !isOver; {
-		execution := s.current("id").Get("id").Str
-		agenttest.Eventually(s.t, "the execution to end", func() bool {
-			now := s.get("task { status } currentExecution { id status waitingUntil }")
-			if until := now.Get("currentExecution.waitingUntil").Time(); !until.IsZero() {
-				s.server.Clock.Advance(max(0, s.server.Clock.Until(until)))
-			}
-			isOver = client.TaskStatus(now.Get("task.status").Str).Finished() && client.TaskStatus(now.Get("currentExecution.status").Str).Finished()
-			return isOver || now.Get("currentExecution.id").Str != execution
-		})
-	}
-	return s.current("status result summary error { code message } checks { name status }")
-}
-
-// land returns the summary of a landing that must succeed.
-func (s session) land(settings apptest.Vars) string {
-	s.t.Helper()
-	s.startLanding(settings)
-	end := s.awaitEnd()
-	require.Equal(s.t, "COMPLETED", end.Get("status").Str, end.Raw)
-	return end.Get("summary").Str
-}
-
-// failToLand returns the message of a landing that must fail with a code.
-func (s session) failToLand(code string, settings apptest.Vars) string {
-	s.t.Helper()
-	s.startLanding(settings)
-	end := s.awaitEnd()
-	require.Equal(s.t, code, end.Get("error.code").Str, end.Raw)
-	return end.Get("error.message").Str
-}
-
-// awaitValue waits until some fields of the session have a value at a path.
-func (s session) awaitValue(fields, path, want string) {
-	s.t.Helper()
-	agenttest.Eventually(s.t, path+" to be "+want, func() bool { return s.get(fields).Get(path).String() == want })
-}
-
-func (s session) awaitBranch(want string) {
-	s.t.Helper()
-	s.awaitValue("branchState { base ahead behind conflicts isPushed isMerged }", "branchState.@values|@ugly", want)
-}
-
-func (s session) review() string { return s.get("review").Get("review").Str }
 
 func TestFiveTasksLandOnOneBaseWhichPassesAfterEach(t *testing.T) {
 	const test = "[ ! -e left ] || [ ! -e right ]"
@@ -290,126 +212,6 @@ func TestSetupRunsOnTheCombinedFilesAndALandedCheckFileDoesNotCount(t *testing.T
 	assert.Equal(t, "cmp wanted installed", later.check("test").Get("command").Str)
 }
 
-func TestBases(t *testing.T) {
-	t.Run("a remote's branch is fetched first, and moved by a push", func(t *testing.T) {
-		w := newLandingWorld(t, "true", "")
-		remote, teammate := t.TempDir(), t.TempDir()
-		w.inProject("git clone -q --bare . " + remote + "; git remote add origin " + remote + "; git fetch -q")
-		w.shell(teammate, "git clone -q "+remote+" .; touch theirs; git add .; git commit -qm Theirs; git push -q")
-		w.startRunner()
-		w.settings = apptest.Vars{"base": "origin/main"}
-		s := w.finish("test -e theirs; touch a")
-		assert.Equal(t, w.inProject("git rev-parse main"), w.inProject("git rev-parse origin/main"), "the person's own view of the remote")
-		w.shell(teammate, "touch more; git add .; git commit -qm More; git push -q")
-		s.awaitBranch(`["origin/main",1,1,[],false,false]`)
-
-		assert.Contains(t, s.land(nil), "Merged into origin/main")
-		assert.Equal(t, "README\na\nerrand.yaml\nmore\ntheirs", w.shell(teammate, "git pull -q; ls"))
-		assert.NoFileExists(t, w.path("a"))
-	})
-	t.Run("another task, and its base once it has landed", func(t *testing.T) {
-		w := newLandingWorld(t, "", "")
-		w.startRunner()
-		first := w.finish("echo 1 >count")
-		w.settings = apptest.Vars{"base": first.task}
-		second := w.finish("grep -q 1 count; echo 2 >count")
-		second.awaitBranch(`["` + first.branch() + `",1,0,[],false,false]`)
-
-		first.land(apptest.Vars{"squash": true})
-		assert.Contains(t, second.land(apptest.Vars{"squash": true}), "Merged into main")
-		assert.Equal(t, "2\n", w.read("count"))
-		assert.NotContains(t, second.attempts("trigger", "trigger"), "FIX")
-	})
-	t.Run("one that does not exist", func(t *testing.T) {
-		w := newLandingWorld(t, "", "")
-		w.startRunner()
-		w.settings = apptest.Vars{"base": "develop"}
-		s := w.queue("touch a")
-		failure := w.await(s.task, client.TaskStatusFailed).Error
-		assert.Equal(t, "BASE_NOT_FOUND", failure.Code)
-		assert.Contains(t, failure.Message, `has no branch "develop"`)
-		w.inProject("git branch develop")
-		s.retry()
-		w.await(s.task, client.TaskStatusCompleted)
-	})
-	t.Run("a scheduled task keeps its own", func(t *testing.T) {
-		w := newLandingWorld(t, "", "")
-		w.startRunner()
-		w.settings = apptest.Vars{"schedule": apptest.Vars{"cron": "@hourly"}}
-		s := w.finish("test ! -e tonight; touch a")
-		s.awaitValue("task { base }", "task.base", "main")
-		w.inProject("git switch -qc topic; touch tonight; git add .; git commit -qm Tonight")
-
-		w.server.Clock.Advance(time.Hour)
-		s.awaitValue("task { currentExecution { trigger } }", "task.currentExecution.trigger", "SCHEDULE")
-		w.await(s.task, client.TaskStatusCompleted)
-	})
-}
-
-func TestPush(t *testing.T) {
-	push := apptest.Vars{"mode": "PUSH"}
-	addRemote := func(w *world) (remote string) {
-		remote = w.t.TempDir()
-		w.inProject("git clone -q --bare . " + remote + "; git remote add origin " + remote)
-		return remote
-	}
-	t.Run("never overwrites another's commits", func(t *testing.T) {
-		w := newLandingWorld(t, "", "")
-		w.startRunner()
-		s := w.finish("touch a; git branch -m release")
-		assert.Contains(t, s.failToLand("PUSH_FAILED", push), "has no remote; add one")
-		remote, teammate := addRemote(w), t.TempDir()
-		assert.Regexp(t, `^Pushed \w+ to origin/errand/release\.$`, s.land(push))
-		s.awaitBranch(`["main",1,0,[],true,false]`)
-
-		w.shell(teammate, "git clone -qb errand/release "+remote+" .; touch theirs; git add .; git commit -qm Theirs; git push -q")
-		w.server.Admin.Do(`mutation($id: ID!) { updateTask(id: $id, input: {land: PUSH}) { task { id } } }`, apptest.Vars{"id": s.task})
-		s.send("touch b; git add .; git commit -q --amend -m Amended")
-		assert.Contains(t, s.awaitEnd().Get("error.message").Str, "somebody else has pushed")
-		s.land(push)
-		assert.Equal(t, "README\na\nb\ntheirs", w.shell(teammate, "git pull -q --ff-only; ls"))
-	})
-	t.Run("publishes neither a person's commits nor a secret", func(t *testing.T) {
-		w := newLandingWorld(t, "", "")
-		remote := addRemote(w)
-		w.inProject("git commit -qm Private --allow-empty")
-		w.config.Env = append(w.config.Env, "SERVICE_TOKEN=hunter2-0123456789")
-		w.startRunner()
-		s := w.finish("touch a # with hunter2-0123456789")
-		assert.Contains(t, s.failToLand("PUSH_FAILED", push), "push main first")
-		s.land(nil)
-		assert.Contains(t, s.failToLand("PUSH_FAILED", push), "push main first")
-		assert.Contains(t, s.failToLand("PUSH_FAILED", apptest.Vars{"mode": "PUSH", "base": "origin/main"}), "push main first")
-
-		w.inProject("git push -q origin main~:main")
-		s.land(push)
-		assert.Regexp(t, `^touch a # with [^h]`, w.shell(remote, "git log -1 --format=%B "+s.branch()))
-	})
-	t.Run("without a worktree, has only the prompts' changes", func(t *testing.T) {
-		w := newLandingWorld(t, "", "")
-		w.inProject("seq 20 >numbers; git add .; git commit -qm Numbers")
-		remote := addRemote(w)
-		w.inProject("touch unpushed; git add .; git commit -qm Unpushed; echo mine >>numbers; echo mine >staged; git add staged")
-		w.startRunner()
-		s := w.queue("sed '1s/1/one/' numbers >n; mv n numbers", "echo secret >oops", "printf '\\0' >binary")
-		w.await(s.task, client.TaskStatusCompleted)
-		s.undo(1)
-		w.await(s.task, client.TaskStatusCompleted)
-		const state = "cksum .git/index; git status --porcelain --no-ahead-behind; git rev-parse HEAD"
-		w.inProject(state)
-		before := w.inProject(state)
-
-		s.land(push)
-		assert.Equal(t, before, w.inProject(state))
-		branch := s.get("branchState { branch }").Get("branchState.branch").Str
-		assert.Equal(t, "1\t1\tnumbers\n-\t-\tbinary", w.shell(remote, "git log --reverse --format= --numstat main.."+branch))
-
-		s.send("echo edited >staged")
-		w.await(s.task, client.TaskStatusCompleted)
-		assert.Contains(t, s.failToLand("PUSH_FAILED", push), "prompt 5 cannot be put on a branch")
-	})
-}
-
 func TestReviewReadsFilesFromTheRunner(t *testing.T) {
 	w := newLandingWorld(t, "", "")
 	w.inProject("seq 30 >numbers; git add .; git commit -qm Numbers")
@@ -446,36 +248,6 @@ func TestWhatChecksWroteDoesNotKeepAWorktreeButAPersonsFileDoes(t *testing.T) {
 	stop()
 	assert.Contains(t, strings.Join(w.collect(w.config.Client), ""), "may be yours")
 	assert.FileExists(t, filepath.Join(kept.worktree(), "cache", "mine"))
-}
-
-func TestStackedWorkLandsWhereItsBaseHasGoneAndNeverDeadlocks(t *testing.T) {
-	w := newLandingWorld(t, "if [ -e $NOTES/hold ] && [ ! -e child ]; then "+waitsAt("check")+"fi", "")
-	w.startRunner()
-	parent := w.finish("touch parent")
-	w.settings = apptest.Vars{"base": parent.task}
-	child, sibling := w.finish("touch child"), w.finish("touch child sibling")
-	w.server.Admin.Do(`mutation($id: ID!) { acceptSession(id: $id) { session { id } } }`, apptest.Vars{"id": parent.id})
-	assert.Contains(t, w.finish("touch early").land(nil), "Merged into "+parent.branch())
-	assert.Equal(t, "OPEN", parent.review(), "its branch has more to land")
-
-	require.NoError(t, os.WriteFile(filepath.Join(w.notes, "hold"), nil, 0o600))
-	parent.startLanding(nil)
-	w.reached("check")
-	child.startLanding(nil)
-	agenttest.Eventually(t, "the wait", func() bool { return strings.Contains(w.log(child.task), "Waiting for the session") })
-	w.pass("check")
-	assert.Contains(t, child.awaitEnd().Get("summary").Str, "Merged into main")
-
-	parent.awaitEnd()
-	parent.send("touch more")
-	parent.awaitEnd()
-	parent.startLanding(nil)
-	sibling.startLanding(nil)
-	assert.Equal(t, "COMPLETED", sibling.awaitEnd().Get("status").Str)
-	if parent.awaitEnd(); parent.review() == "OPEN" { // The sibling came first, and landed on its branch.
-		parent.land(nil)
-	}
-	assert.Equal(t, "README child early errand.yaml more parent sibling", w.inProject("echo $(LC_ALL=C ls)"))
 }
 
 func TestChecksOfALandingSeeOnlyWhatTheBaseWillHave(t *testing.T) {

@@ -45,7 +45,7 @@ func (c *Change) applyDependencyEdit(before []id.ID) {
 	if e == nil || slices.Equal(before, after) || e.OfferedAt != nil || e.RetryOfID != "" || c.Session(e.SessionID).hasBegun() {
 		return
 	}
-	e.await(slices.DeleteFunc(slices.Clone(after), func(taskID id.ID) bool { return slices.Contains(before, taskID) }))
+	e.await(addedTasks(before, after))
 	e.stopAwaiting(func(a AwaitedTask) bool { return !slices.Contains(after, a.TaskID) })
 	if !slices.ContainsFunc(e.Awaited, AwaitedTask.isAskedAbout) {
 		c.withdrawDependencyQuestion(e)
@@ -68,14 +68,15 @@ func (c *Change) checkAwaited(e *Execution) error {
 	for i, a := range e.Awaited {
 		taskIDs[i] = a.TaskID
 	}
-	slices.Sort(taskIDs)
-	c.needTasks(taskIDs)
+	slices.Sort(taskIDs) // Changes that set jobs for the same tasks must do so in one order, or they could deadlock.
+	needEach(c, Tasks, taskIDs)
 	s, areDone := c.Session(e.SessionID), true
 	var blocked []id.ID
 	for _, taskID := range taskIDs {
 		other, a := read(c, Tasks, taskID), e.awaited(taskID)
 		standing := c.standingFor(s, other)
-		if areDone = areDone && standing == standingDone; standing == standingUnknown {
+		areDone = areDone && standing == standingDone
+		if standing == standingUnknown {
 			c.setJob(DependentsJob, taskID, c.Now)
 		}
 		obstacle := obstacleKey(other, standing)
@@ -86,7 +87,7 @@ func (c *Change) checkAwaited(e *Execution) error {
 		if a.Tolerated != obstacle {
 			a.Tolerated = ""
 		}
-		if obstacle != a.Tolerated {
+		if obstacle != "" && a.Tolerated == "" {
 			blocked = append(blocked, taskID)
 		}
 	}

@@ -73,8 +73,8 @@ func (c *Change) findBaseSession(s *Session) {
 	}
 }
 
-// keepScheduledBase gives a scheduled or triggered task that has no base the one that its run found, so that later runs do not depend on what is checked out.
-func (c *Change) keepScheduledBase(s *Session, found string) {
+// keepBaseOfUnattendedTask gives a scheduled or triggered task that has no base the one that its run found, so that later runs do not depend on what is checked out.
+func (c *Change) keepBaseOfUnattendedTask(s *Session, found string) {
 	if t := c.task; t.Base == "" && s.Base == "" && s.Worktree && t.Worktree && (t.ScheduleEnabled || t.TriggerID != "") && found != "" && checkBranchBase(found) == nil {
 		t.Base, t.UpdatedAt = found, c.Now
 		c.emitForTask(TaskUpdated, Facts{})

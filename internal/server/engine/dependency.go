@@ -34,11 +34,11 @@ func (c *Change) settleDependencies(before, wanted Settings) ([]id.ID, error) {
 		return nil, fault.Limit("after", "may name at most %d tasks; let a task in between wait for some of them", maxDependencies)
 	}
 	// One that it waited for already may have been deleted since.
-	added := slices.DeleteFunc(slices.Clone(after), func(taskID id.ID) bool { return slices.Contains(before.After, taskID) })
+	added := addedTasks(before.After, after)
 	if i := slices.IndexFunc(added, func(taskID id.ID) bool { return taskID.Kind() != id.Task }); i >= 0 {
 		return nil, fault.Invalid("after", "%.100q is not a task's id; give one such as the list of tasks shows", added[i])
 	}
-	c.needTasks(added)
+	needEach(c, Tasks, added)
 	for _, taskID := range added {
 		if other := read(c, Tasks, taskID); other == nil || other.WorkspaceID != c.Actor.WorkspaceID {
 			return nil, fault.NotFound("after", id.Task, taskID)
@@ -47,12 +47,9 @@ func (c *Change) settleDependencies(before, wanted Settings) ([]id.ID, error) {
 	return after, c.refuseCycle(added)
 }
 
-func (c *Change) needTasks(taskIDs []id.ID) {
-	keys := make([]Key, len(taskIDs))
-	for i, taskID := range taskIDs {
-		keys[i] = Tasks.Key(taskID)
-	}
-	c.need(keys...)
+// addedTasks returns the tasks that one list has and an earlier one lacks.
+func addedTasks(before, after []id.ID) []id.ID {
+	return slices.DeleteFunc(slices.Clone(after), func(taskID id.ID) bool { return slices.Contains(before, taskID) })
 }
 
 // refuseCycle refuses to let the task wait for any task that waits for it. Nothing can wait for a task that is being created.

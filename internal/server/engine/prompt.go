@@ -55,11 +55,7 @@ func (c *Change) buildPrompt(s *Session, e *Execution, own string) Prompt {
 	} else if e.kind().hasAgent && s.ExternalID != "" { // without a conversation, the agent remembers no earlier work
 		// The note comes last, so that a prompt which is a slash command stays one.
 		undone := c.recentUndos(s)
-		keys := make([]Key, len(undone))
-		for i, subtaskID := range undone {
-			keys[i] = SubtaskPrompts.Key(subtaskID)
-		}
-		c.need(keys...)
+		needEach(c, SubtaskPrompts, undone)
 		for _, subtaskID := range undone {
 			full = joinParagraphs(full, fmt.Sprintf(
 				"(Since your last turn, the user has reverted the file changes made for the prompt %q. Read those files again before you rely on them.)",

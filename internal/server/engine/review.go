@@ -145,7 +145,7 @@ func (c *Change) ReportBranch(s *Session, in BranchReport) error {
 		s.BranchState = &state
 		c.emitForSession(s, BranchUpdated, Facts{})
 	}
-	c.keepScheduledBase(s, in.StartedFrom)
+	c.keepBaseOfUnattendedTask(s, in.StartedFrom)
 	if in.HasNewWork {
 		s.Review, s.HasUnlandedWork, s.HasUncheckedWork = ReviewOpen, true, true
 		return nil

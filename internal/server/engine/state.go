@@ -70,3 +70,12 @@ func (c *Change) isNewOrNone(key any) bool {
 	recordID, isID := key.(id.ID)
 	return isID && (recordID == "" || c.rowsByID[recordID] != nil && c.rowsByID[recordID].Before == nil)
 }
+
+// needEach is need for one part of several records.
+func needEach[T any](c *Change, p Part[id.ID, T], recordIDs []id.ID) {
+	keys := make([]Key, len(recordIDs))
+	for i, recordID := range recordIDs {
+		keys[i] = p.Key(recordID)
+	}
+	c.need(keys...)
+}

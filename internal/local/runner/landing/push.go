@@ -200,8 +200,11 @@ func (s *Session) moveOwnBranch(ctx context.Context, name, to string) error {
 	return s.Repo.FastForward(ctx, local, from, to)
 }
 
+// CodePushFailed is the failure of a push or a pull request that has no code of its own.
+const CodePushFailed = "PUSH_FAILED"
+
 func pushFailed(format string, args ...any) error {
-	return &agent.Error{Code: "PUSH_FAILED", Message: fmt.Sprintf(format, args...)}
+	return &agent.Error{Code: CodePushFailed, Message: fmt.Sprintf(format, args...)}
 }
 
 // Failure returns the failure of an execution that an error ends.
