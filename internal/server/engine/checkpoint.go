@@ -77,7 +77,7 @@ func (c *Change) reportCheckpoint(e *Execution, in NewCheckpoint) *Checkpoint {
 			subtask.DiffID, subtask.DiffError, subtask.IsDiffFinal = in.Diffs[OfSubtask], "", in.Last
 		}
 		if in.ChangesFiles && in.Last {
-			s.noteNewWork()
+			c.noteWorkOf(s, e)
 		}
 		if in.Diffs[OfSession] != "" && subtask.Index >= s.DiffFrom {
 			s.DiffID, s.DiffFrom = in.Diffs[OfSession], subtask.Index
@@ -108,7 +108,7 @@ func (c *Change) ReportNoDiff(e *Execution, subtaskID id.ID, reason string) (*Su
 			return nil, err
 		}
 		if s := c.Session(e.SessionID); subtask.HasCheckpoints || e.Sandbox != nil { // The agent ran, and may have changed anything.
-			s.noteNewWork()
+			c.noteWorkOf(s, e)
 		}
 		c.dropDiff(c.Session(e.SessionID), subtask, reason)
 		c.emit(e, SubtaskUpdated, Facts{SubtaskID: subtask.ID})

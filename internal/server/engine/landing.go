@@ -151,6 +151,9 @@ func (c *Change) landIfDue(s *Session) error {
 	case (s.HasUncheckedWork || last.Result() == ResultAlreadyFailing) && landing.Mode != LandByMerge: // A merge runs the checks itself.
 		s.IsLandingDue, s.HasFeedbackToPush = false, false
 		c.addMessage(last, TextMessage, "The work is not pushed, because its checks have not passed on it. To push it anyway, land it yourself.", "").AuthorID = ""
+	case landing.Cause == LandedForFeedback && s.PullRequest.HasUnpushedPrompts && c.task.Land != LandByPullRequest && c.task.Land != LandByPush:
+		s.IsLandingDue, s.HasFeedbackToPush = false, false
+		c.addMessage(last, TextMessage, "The work is not pushed, because the branch also has changes from a prompt that nobody asked to push. To push it all, land it yourself.", "").AuthorID = ""
 	case c.unfinished() != nil:
 		s.HoldReason = HeldByBusyTask
 	default:
@@ -218,6 +221,9 @@ func (c *Change) noteLanded(s *Session, landing Landing) {
 		return // Its runner found the pull request merged or closed, and pushed nothing.
 	}
 	s.HasUnlandedWork = false
+	if pr != nil && landing.Mode != LandByMerge {
+		pr.HasUnpushedPrompts = false
+	}
 	switch {
 	case landing.Mode == LandByMerge || !pr.isOpen():
 		c.closeReview(s, ReviewLanded)

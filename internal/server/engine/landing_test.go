@@ -170,6 +170,26 @@ func TestAMergeDropsWaitingFeedbackButNeitherAPersonsEditNorUnpushedWork(t *test
 	assert.Equal(t, engine.ReviewOpen, s.TheSession().Review)
 }
 
+func TestFeedbackDoesNotPushAPromptThatNobodyAskedToPush(t *testing.T) {
+	s := newLandingStory(t, "", "Add a route")
+	s.change()
+	s.Must(s.land(engine.LandByPullRequest))
+	s.push()
+	s.Type("Try something")
+	s.change()
+
+	s.poll(engine.PullRequestOpen, "first")
+	s.change()
+	require.False(t, s.Latest().IsLanding())
+	require.Equal(t, engine.ReviewOpen, s.TheSession().Review)
+
+	s.Must(s.land(engine.LandByPullRequest))
+	s.push()
+	s.poll(engine.PullRequestOpen, "second")
+	s.change()
+	require.True(t, s.Latest().IsLanding())
+}
+
 func TestTextFromAForgeStaysIndented(t *testing.T) {
 	s := newLandingStory(t, engine.LandByPullRequest, "One")
 	s.change()

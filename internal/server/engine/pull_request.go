@@ -41,6 +41,8 @@ type PullRequest struct {
 	// Rounds never goes down. A person's landing raises MaxRounds instead.
 	Rounds    int `json:"rounds"`
 	MaxRounds int `json:"maxRounds"`
+	// HasUnpushedPrompts is whether a person's own prompt has changed files since the last push.
+	HasUnpushedPrompts bool `json:"hasUnpushedPrompts,omitempty"`
 	// HandledFeedback has the key of each piece of feedback that has become a prompt.
 	HandledFeedback []string `json:"handledFeedback,omitempty"`
 }

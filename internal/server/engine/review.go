@@ -47,6 +47,17 @@ func (s *Session) noteNewWork() {
 	}
 }
 
+// noteWorkOf records that an execution has changed the session's files.
+func (c *Change) noteWorkOf(s *Session, e *Execution) {
+	s.noteNewWork()
+	if !s.PullRequest.isOpen() || e.Landing != nil {
+		return
+	}
+	if p := get(c, Pretasks, e.PretaskID); p == nil || !p.FromForge {
+		s.PullRequest.HasUnpushedPrompts = true
+	}
+}
+
 // noteEnd records what an execution that has just ended says about the session's work.
 func (s *Session) noteEnd(ended *Execution) {
 	if ended.MergesBase && ended.Claimed() {
