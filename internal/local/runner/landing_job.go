@@ -152,7 +152,7 @@ func (j *landingJob) mergeOnce(own shadowgit.SessionBranch, base branches.Branch
 			Code: codeLandingConflict, Message: fmt.Sprintf("the work conflicts with %s in %s", base, shadowgit.FormatPaths(c.Conflicts)),
 		}
 	case c.AddsNothing:
-		return fmt.Sprintf("%s has all of this session's work already.", base), nil
+		return fmt.Sprintf("%s has had all of this session's work, so nothing was merged. Anything that was reverted there stays reverted.", base), nil
 	}
 	message, err := j.branch.CommitMessage(j.work, base, j.wanted.Squash, j.masker.Mask)
 	if err != nil {

@@ -141,7 +141,7 @@ func TestSquashIsOneCommitAndLaterWorkLandsOnIt(t *testing.T) {
 	assert.Equal(t, "Tidy up!\nBegin", w.inProject("git log --format=%s main"))
 	assert.Contains(t, w.inProject("git log -1 --format=%b main"), "* echo 2 >count")
 	assert.NoFileExists(t, w.path("count"), "another branch is checked out")
-	assert.Equal(t, "main has all of this session's work already.", s.land(apptest.Vars{"squash": true}))
+	assert.Equal(t, "main has had all of this session's work, so nothing was merged. Anything that was reverted there stays reverted.", s.land(apptest.Vars{"squash": true}))
 
 	s.send("echo 3 >count")
 	w.await(s.task, client.TaskStatusCompleted)
