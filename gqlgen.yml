@@ -108,6 +108,9 @@ models:
     model: github.com/errand/errand/internal/server/engine.Task
     fields: # empty text is null, and the actions depend on the bot
       allowedActions: { resolver: true }
+      condition: { resolver: true }
+      model: { resolver: true }
+      parameters: { resolver: true }
       description: { resolver: true }
       schedule: { resolver: true }
       tokenBudget: { resolver: true }
@@ -149,6 +152,7 @@ models:
     fields: # empty text is null
       summary: { resolver: true }
       landing: { resolver: true }
+      model: { resolver: true }
       isChecksOnly: { fieldName: ChecksOnly }
   Trigger:
     model: github.com/errand/errand/internal/server/engine.Trigger
@@ -242,6 +246,8 @@ models:
       review: { resolver: true }
       holdReason: { resolver: true }
       importFingerprint: { resolver: true }
+      model: { resolver: true }
+      arguments: { resolver: true }
       isInTerminal: { fieldName: InTerminal }
   SessionSource:
     model: github.com/errand/errand/internal/server/engine.Source
@@ -380,8 +386,40 @@ models:
     model: github.com/errand/errand/internal/server/task.BlameRange
   FileRequest:
     model: github.com/errand/errand/internal/server/task.FileRequest
+  Parameter:
+    model: github.com/errand/errand/internal/server/engine.Parameter
+  ParameterInput:
+    model: github.com/errand/errand/internal/server/engine.Parameter
+  Argument:
+    model: github.com/errand/errand/internal/server/engine.Argument
+  ArgumentInput:
+    model: github.com/errand/errand/internal/server/engine.Argument
+  Condition:
+    model: github.com/errand/errand/internal/server/engine.Condition
+  SkippedRuns:
+    model: github.com/errand/errand/internal/server/engine.SkippedRuns
+  ReportConditionInput:
+    model: github.com/errand/errand/internal/server/engine.ConditionReport
+  ChildTask:
+    model: github.com/errand/errand/internal/server/task/query.ChildTask
+  CreateChildTaskInput:
+    model: github.com/errand/errand/internal/server/engine.NewChild
+  OpinionStatus:
+    model: github.com/errand/errand/internal/server/engine.OpinionStatus
+  SecondOpinion:
+    model: github.com/errand/errand/internal/server/engine.SecondOpinion
+  SubmitVerdictInput:
+    model: github.com/errand/errand/internal/server/engine.NewVerdict
+  LineCommentInput:
+    model: github.com/errand/errand/internal/server/engine.LineComment
   UpdateTaskInput:
     fields:
+      condition: { omittable: true }
+      maxChildren: { omittable: true }
+      reviewerId: { omittable: true }
+      model: { omittable: true }
+      parameters: { omittable: true }
+      variables: { omittable: true }
       botId: { omittable: true }
       title: { omittable: true }
       description: { omittable: true }

@@ -27,6 +27,7 @@ func TestAccessTable(t *testing.T) {
 			p := w.props(w.admin)
 			operation := fill(name, p.get)
 			clients["secret"] = p.running().agent
+			trigger := w.withTrigger(nil)
 			w.unchanged(func() {
 				for _, caller := range everyone {
 					switch {
@@ -34,6 +35,7 @@ func TestAccessTable(t *testing.T) {
 					case caller == "nobody":
 						send(clients[caller], operation).Refused("UNAUTHENTICATED", "")
 						send(w.As("errand_user_wrong"), operation).Refused("UNAUTHENTICATED", "")
+						send(w.As(trigger.secret), operation).Refused("UNAUTHENTICATED", "")
 					default:
 						require.Equal(t, "FORBIDDEN", send(clients[caller], operation).Code(), caller)
 					}

@@ -116,6 +116,19 @@ func TestAnotherExecutionsSecretFindsNothing(t *testing.T) {
 	w.unchanged(func() { probe(t, p, hidden, theirs.agent, start) })
 }
 
+func TestAChildsSecretFindsNothingOfItsParentOrOfAnyOtherTask(t *testing.T) {
+	w := newWorld(t)
+	start := w.cursor
+	shared := anyID.FindAllString(strings.Join(w.stored(), ""), -1)
+	p, ids := w.furnish()
+	hidden := slices.DeleteFunc(ids, func(i string) bool { return slices.Contains(shared, i) || strings.HasPrefix(i, "runner_") })
+	parent, child := w.withChild()
+	p.made["task"], p.made["execution"], p.made["session"], p.made["document"] = parent.task, parent.execution, parent.session, parent.document
+	w.unchanged(func() {
+		probe(t, p, append(hidden, parent.task, parent.execution, parent.session, parent.document), child.agent, start)
+	})
+}
+
 func TestASubscriptionToAHiddenTaskStaysSilent(t *testing.T) {
 	w := newWorld(t)
 	start := w.cursor

@@ -286,6 +286,17 @@ func TestADigestIsWrittenOnceAndRetriedUnderOneID(t *testing.T) {
 	c.hearsNoMore()
 }
 
+func TestADigestThatSlackMayHaveShownIsNotSentAgainAndTheNextCoversItsDay(t *testing.T) {
+	c := newSlackChannel(t, vars{"types": []string{"TaskDeleted"}, "digest": vars{"time": "7:30"}})
+	c.workChecked(c.start(vars{"instructions": "Sort."}), "PASSED")
+	c.reachDigest()
+	c.hook.Next(hookPath).Drop()
+	c.awaitRow(`SELECT FROM webhooks WHERE last_missed LIKE 'a digest got no answer%'`, nil)
+	c.hearsNoMore()
+	c.reachDigest()
+	require.Contains(t, c.hook.Next(hookPath).Answer(http.StatusOK).Body, "1 prompt: 1 passed")
+}
+
 func TestADigestIsKeptByOtherEditsAndTurnedOffByNull(t *testing.T) {
 	c := newSlackChannel(t, vars{"digest": vars{"time": "7:30"}})
 	edit := func(input vars) *apptest.Reply {

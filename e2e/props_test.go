@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"crypto/rand"
 	"strings"
 
@@ -38,7 +39,7 @@ func (p *props) get(thing string) string {
 // running is the run that <task>, <execution>, <question> and their like belong to.
 func (p *props) running() *run {
 	if p.run == nil {
-		p.run = p.w.onRunner(p.w.runner("props"), p.w.dispatched())
+		p.run = p.w.onRunner(p.w.runner("props"), p.w.dispatched(vars{"maxChildren": 1}))
 	}
 	return p.run
 }
@@ -50,6 +51,10 @@ func (p *props) make(thing string) string {
 		return p.running().task
 	case "execution":
 		return p.running().execution
+	case "review":
+		_, review := w.reviewing()
+		p.run = cmp.Or(p.run, review)
+		return review.execution
 	case "checkKey":
 		return p.running().checkKey
 	case "session":

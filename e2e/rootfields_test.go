@@ -24,8 +24,8 @@ var (
 )
 
 const (
-	taskTree = `id title bot { id } creator { id } document { id } currentExecution { id } executions { nodes { id } } deliverables { nodes { id } } after dependencyGraph { id } deliveries { nodes { id } }`
-	runTree  = `id prompt checks { name } continues { id } followUps { id } steps { id } session { id } messages { nodes { id } } interventions { nodes { id } }`
+	taskTree = `id title bot { id } creator { id } document { id } currentExecution { id } executions { nodes { id } } deliverables { nodes { id } } after dependencyGraph { id } parent { id } reviewer { id } parameters { name } skippedRuns { count } deliveries { nodes { id } }`
+	runTree  = `id prompt model condition { name } checks { name } continues { id } followUps { id } steps { id } session { id } messages { nodes { id } } interventions { nodes { id } }`
 )
 
 // rootFields has one use of every root field: who may make it, and the events that it
@@ -46,21 +46,22 @@ var rootFields = map[string]struct {
 	"Query.pendingExecutions": {bots, `pendingExecutions { id }`, nil},
 	"Query.interventions":     {signedIn, `interventions { totalCount nodes { id } }`, nil},
 	"Query.document":          {signedIn, `document(id: <document>) { id currentVersion { id } }`, nil},
-	"Query.session":           {signedIn, `session(id: <session>) { id runner { id } baseSession { id } latestLanding { id } comments { id } }`, nil},
-	"Query.sessions":          {signedIn, `sessions { totalCount nodes { id pretasks { id } nextPretask { id } subtasks { nodes { id } } } }`, nil},
-	"Query.subtask":           {signedIn, `subtask(id: <subtask>) { id messages { nodes { id } } checkpoints { nodes { id } } }`, nil},
-	"Query.subtasks":          {signedIn, `subtasks { totalCount nodes { id diff { patchUrl } checkpoints { nodes { id } } } }`, nil},
-	"Query.delivery":          {people, `delivery(id: <delivery>) { id payload session { id } }`, nil},
-	"Query.previewSchedule":   {signedIn, `previewSchedule(schedule: {cron: "@daily"})`, nil},
-	"Query.usage":             {people, `usage(from: "2000-01-01T00:00:00Z", to: "2200-01-01T00:00:00Z", groupBy: TASK) { key }`, nil},
-	"Query.report":            {people, `report { attention { task { id } session { id } execution { id } intervention { id } bot { id } } prompts { nodes { id reply } } totals { prompts } }`, nil},
-	"Query.blame":             {people, `blame(sessionId: <changed>, path: "a.txt") { subtask { id } }`, nil},
-	"Query.fileText":          {people, `fileText(sessionId: <readable>, ref: "b", path: "a.txt")`, []string{"FileRequested"}},
-	"Query.fileRequests":      {botToken, `fileRequests(runnerId: <runner>) { id }`, nil},
-	"Query.eventCursor":       {signedIn, `eventCursor`, nil},
-	"Query.webhooks":          {admins, `webhooks { id }`, nil},
-	"Query.rules":             {slices.Concat(botToken, people), `rules { isBuiltIn createdBy { id } }`, nil},
-	"Query.events":            {signedIn, `events(first: 200) { nodes {` + eventFields + `} }`, nil},
+	"Query.session": {signedIn, `session(id: <session>) { id runner { id } baseSession { id } latestLanding { id } comments { id }
+		arguments { name } deliveryLines children { id diff { patchUrl } } reviewedDiff { patchUrl } secondOpinion { task { id } } }`, nil},
+	"Query.sessions":        {signedIn, `sessions { totalCount nodes { id pretasks { id } nextPretask { id } subtasks { nodes { id } } } }`, nil},
+	"Query.subtask":         {signedIn, `subtask(id: <subtask>) { id messages { nodes { id } } checkpoints { nodes { id } } }`, nil},
+	"Query.subtasks":        {signedIn, `subtasks { totalCount nodes { id diff { patchUrl } checkpoints { nodes { id } } } }`, nil},
+	"Query.delivery":        {people, `delivery(id: <delivery>) { id payload session { id } }`, nil},
+	"Query.previewSchedule": {signedIn, `previewSchedule(schedule: {cron: "@daily"})`, nil},
+	"Query.usage":           {people, `usage(from: "2000-01-01T00:00:00Z", to: "2200-01-01T00:00:00Z", groupBy: TASK) { key }`, nil},
+	"Query.report":          {people, `report { attention { task { id } session { id } execution { id } intervention { id } bot { id } } prompts { nodes { id reply } } totals { prompts } }`, nil},
+	"Query.blame":           {people, `blame(sessionId: <changed>, path: "a.txt") { subtask { id } }`, nil},
+	"Query.fileText":        {people, `fileText(sessionId: <readable>, ref: "b", path: "a.txt")`, []string{"FileRequested"}},
+	"Query.fileRequests":    {botToken, `fileRequests(runnerId: <runner>) { id }`, nil},
+	"Query.eventCursor":     {signedIn, `eventCursor`, nil},
+	"Query.webhooks":        {admins, `webhooks { id }`, nil},
+	"Query.rules":           {slices.Concat(botToken, people), `rules { isBuiltIn createdBy { id } }`, nil},
+	"Query.events":          {signedIn, `events(first: 200) { nodes {` + eventFields + `} }`, nil},
 
 	"Mutation.login":            {everyone, `login(input: {email: <email>, password: "correct horse", workspace: <slug>}) { token }`, nil},
 	"Mutation.redeemSignInLink": {everyone, `redeemSignInLink(code: <code>) { token }`, nil},
@@ -164,7 +165,13 @@ var rootFields = map[string]struct {
 	"Mutation.reportChecks": {
 		bots, `reportChecks(input: {executionId: <execution>, key: <checkKey>, checks: [{name: "test", status: PENDING}]}) { execution { id } }`, []string{"CheckUpdated"},
 	},
-	"Mutation.reportStall": {bots, `reportStall(input: {executionId: <execution>, kind: SILENCE}) { execution { id } }`, []string{"ExecutionStalled"}},
+	"Mutation.reportCondition": {bots, `reportCondition(input: {executionId: <execution>, key: <checkKey>, isMet: true}) { mayStart }`, nil},
+	"Mutation.createChildTask": {
+		bots, `createChildTask(input: {executionId: <execution>, title: "Part", instructions: "Do a part"}) { child { id diff { patchUrl } } }`,
+		slices.Insert(slices.Clone(childCreated), 4, "SessionUpdated"),
+	},
+	"Mutation.submitVerdict": {bots, `submitVerdict(input: {executionId: <review>, approve: true}) { execution { id } }`, nil},
+	"Mutation.reportStall":   {bots, `reportStall(input: {executionId: <execution>, kind: SILENCE}) { execution { id } }`, []string{"ExecutionStalled"}},
 	"Mutation.reportMessages": {
 		bots, `reportMessages(executionId: <execution>, messages: [{body: "Hi"}]) { execution { id } }`, []string{"MessageAdded"},
 	},

@@ -37,31 +37,33 @@ type (
 	mutationResolver     struct{ *services }
 	subscriptionResolver struct{ *services }
 
-	attentionResolver    struct{ *services }
-	dailyCapResolver     struct{ *services }
-	reportResolver       struct{ *services }
-	blameRangeResolver   struct{ *services }
-	commentResolver      struct{ *services }
-	botResolver          struct{ *services }
-	checkpointResolver   struct{ *services }
-	deliveryResolver     struct{ *services }
-	diffResolver         struct{ *services }
-	fileDiffResolver     struct{ *services }
-	pretaskResolver      struct{ *services }
-	subtaskResolver      struct{ *services }
-	documentResolver     struct{ *services }
-	executionResolver    struct{ *services }
-	fileResolver         struct{ *services }
-	interventionResolver struct{ *services }
-	memberResolver       struct{ *services }
-	messageResolver      struct{ *services }
-	ruleResolver         struct{ *services }
-	sessionResolver      struct{ *services }
-	taskResolver         struct{ *services }
-	tokenResolver        struct{ *services }
-	versionResolver      struct{ *services }
-	viewerResolver       struct{ *services }
-	workspaceResolver    struct{ *services }
+	attentionResolver     struct{ *services }
+	dailyCapResolver      struct{ *services }
+	reportResolver        struct{ *services }
+	blameRangeResolver    struct{ *services }
+	commentResolver       struct{ *services }
+	botResolver           struct{ *services }
+	childTaskResolver     struct{ *services }
+	secondOpinionResolver struct{ *services }
+	checkpointResolver    struct{ *services }
+	deliveryResolver      struct{ *services }
+	diffResolver          struct{ *services }
+	fileDiffResolver      struct{ *services }
+	pretaskResolver       struct{ *services }
+	subtaskResolver       struct{ *services }
+	documentResolver      struct{ *services }
+	executionResolver     struct{ *services }
+	fileResolver          struct{ *services }
+	interventionResolver  struct{ *services }
+	memberResolver        struct{ *services }
+	messageResolver       struct{ *services }
+	ruleResolver          struct{ *services }
+	sessionResolver       struct{ *services }
+	taskResolver          struct{ *services }
+	tokenResolver         struct{ *services }
+	versionResolver       struct{ *services }
+	viewerResolver        struct{ *services }
+	workspaceResolver     struct{ *services }
 )
 
 func (r root) Query() generated.QueryResolver                     { return queryResolver(r) }
@@ -74,6 +76,8 @@ func (r root) Report() generated.ReportResolver                   { return repor
 func (r root) BlameRange() generated.BlameRangeResolver           { return blameRangeResolver(r) }
 func (r root) Comment() generated.CommentResolver                 { return commentResolver(r) }
 func (r root) Bot() generated.BotResolver                         { return botResolver(r) }
+func (r root) ChildTask() generated.ChildTaskResolver             { return childTaskResolver(r) }
+func (r root) SecondOpinion() generated.SecondOpinionResolver     { return secondOpinionResolver(r) }
 func (r root) Checkpoint() generated.CheckpointResolver           { return checkpointResolver(r) }
 func (r root) Deliverable() generated.DeliverableResolver         { return fileResolver(r) }
 func (r root) Delivery() generated.DeliveryResolver               { return deliveryResolver(r) }

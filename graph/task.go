@@ -40,6 +40,15 @@ func (r mutationResolver) UpdateTask(ctx context.Context, taskID id.ID, input mo
 		setOptional(&s.Project, input.Project)
 		setOptional(&s.Base, input.Base)
 		setOptional(&s.Land, input.Land)
+		setOptional(&s.Condition, input.Condition)
+		setOptional(&s.ReviewerID, input.ReviewerID)
+		setOptional(&s.Model, input.Model)
+		if input.Parameters.IsSet() {
+			s.Parameters = values(input.Parameters.Value())
+		}
+		if input.Variables.IsSet() {
+			s.Variables = input.Variables.Value()
+		}
 		s.Rebind = orZero(input.Rebind)
 		if input.InitialPretasks.IsSet() {
 			s.InitialPretasks = new(input.InitialPretasks.Value())
@@ -58,6 +67,7 @@ func (r mutationResolver) UpdateTask(ctx context.Context, taskID id.ID, input mo
 			setLimit(s.SetMaxCost, input.MaxCostUsd),
 			setLimit(s.SetUnanswered, input.UnansweredSeconds),
 			setRequired("fixAttempts", &s.FixAttempts, input.FixAttempts),
+			setRequired("maxChildren", &s.MaxChildren, input.MaxChildren),
 			setRequired("squash", &s.Squash, input.Squash),
 			setRequired("maxRounds", &s.MaxRounds, input.MaxRounds),
 			setRequired("onCheckFailure", &s.OnCheckFailure, input.OnCheckFailure),
@@ -96,8 +106,8 @@ func (r mutationResolver) DeleteTask(ctx context.Context, taskID id.ID) (*model.
 	return &model.DeletePayload{ID: taskID}, r.tasks.Delete(ctx, taskID)
 }
 
-func (r mutationResolver) StartTask(ctx context.Context, taskID id.ID, idempotencyKey *string) (*model.TaskPayload, error) {
-	return taskPayload(r.tasks.Start(ctx, taskID, orZero(idempotencyKey)))
+func (r mutationResolver) StartTask(ctx context.Context, taskID id.ID, arguments []*engine.Argument, idempotencyKey *string) (*model.TaskPayload, error) {
+	return taskPayload(r.tasks.Start(ctx, taskID, orZero(idempotencyKey), values(arguments)...))
 }
 
 func (r mutationResolver) PauseTask(ctx context.Context, taskID id.ID, executionID *id.ID) (*model.TaskPayload, error) {
@@ -112,8 +122,8 @@ func (r mutationResolver) StopTask(ctx context.Context, taskID id.ID, executionI
 	return taskPayload(r.tasks.Stop(ctx, taskID, orZero(executionID), keepSchedule))
 }
 
-func (r mutationResolver) RestartTask(ctx context.Context, taskID id.ID, idempotencyKey *string) (*model.TaskPayload, error) {
-	t, notices, err := r.tasks.Restart(ctx, taskID, orZero(idempotencyKey))
+func (r mutationResolver) RestartTask(ctx context.Context, taskID id.ID, arguments []*engine.Argument, idempotencyKey *string) (*model.TaskPayload, error) {
+	t, notices, err := r.tasks.Restart(ctx, taskID, orZero(idempotencyKey), values(arguments)...)
 	return &model.TaskPayload{Task: t, Notices: notices}, err
 }
 

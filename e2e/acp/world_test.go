@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/agent/acp"
@@ -35,6 +36,7 @@ func pinned(t *testing.T, file string) string {
 
 // world is a server, and a runner with an ACP agent that offers one folder. A test has one task in it.
 type world struct {
+	model                 string
 	t                     *testing.T
 	admin                 *apptest.Client
 	dir, botID, sessionID string
@@ -63,7 +65,7 @@ func newWorld(t *testing.T, errand string, env []string, program string, args ..
 // start starts the task with a prompt, and queues the others.
 func (w *world) start(prompt string, pretasks ...string) {
 	w.sessionID = w.admin.Do(`mutation($input: CreateTaskInput!) { createTask(input: $input) { task { currentExecution { session { id } } } } }`,
-		apptest.Vars{"input": apptest.Vars{"botId": w.botID, "title": "Work", "instructions": prompt, "initialPretasks": pretasks, "start": true}},
+		apptest.Vars{"input": apptest.Vars{"botId": w.botID, "title": "Work", "instructions": prompt, "initialPretasks": pretasks, "start": true, "model": text.OrNil(w.model)}},
 	).Get("createTask.task.currentExecution.session.id").Str
 }
 

@@ -40,12 +40,16 @@ func TestEachKindOfCallerHasItsOwnTools(t *testing.T) {
 	w := newWorld(t)
 	r := w.driven()
 	for _, agent := range []*session{w.bot, w.connect(r.secret)} {
-		assert.JSONEq(t, `["ask_human", "deliver_file", "finish_task", "get_task", "report_checks", "report_steps"]`, agent.tools().Get("#.name").Raw)
+		assert.JSONEq(t, `["ask_human", "create_child_task", "deliver_file", "finish_task", "get_diff", "get_task", "list_child_tasks",
+			"report_checks", "report_steps", "submit_review"]`, agent.tools().Get("#.name").Raw)
 		for tool, in := range agentCalls {
 			agent.ok(tool, with(in, "executionId", r.id))
 		}
-		agent.lacks("list_bots", "list_tasks", "follow_task", "get_diff", "create_task", "queue_prompt", "get_report", "set_daily_cap", "list_deliveries", "replay_delivery")
+		agent.lacks("list_bots", "list_tasks", "follow_task", "start_task", "create_task", "queue_prompt", "get_report", "set_daily_cap", "list_deliveries", "replay_delivery")
 		agent.lacks(landingTools...)
+		agent.refused("FORBIDDEN", "create_child_task", args{"executionId": r.id, "title": "Part", "instructions": "Do a part"})
+		agent.refused("FORBIDDEN", "submit_review", args{"executionId": r.id, "approve": true})
+		agent.refused("NOT_FOUND", "get_diff", args{"executionId": r.id, "childTaskId": r.taskID})
 	}
 
 	member := w.connect(w.Admin.NewMember("member@example.com", "MEMBER").Token)
@@ -60,10 +64,13 @@ func TestEachKindOfCallerHasItsOwnTools(t *testing.T) {
 		}
 		person.lacks("report_steps", "report_checks", "ask_human", "deliver_file", "finish_task")
 	}
-	assert.Len(t, member.tools().Array(), 16)
+	assert.Len(t, member.tools().Array(), 17)
 	member.lacks("set_daily_cap")
 	member.ok("create_task", args{"botId": w.botAPI.ID, "title": "Sort", "instructions": "Sort it."})
 	member.ok("queue_prompt", args{"taskId": r.taskID, "prompt": "Again."})
+	template := member.ok("create_task", args{"botId": w.botAPI.ID, "title": "Sort {{what}}", "instructions": "", "parameters": []args{{"name": "what"}}, "start": false}).Get("id").Str
+	member.refused("INVALID_INPUT", "start_task", args{"taskId": template})
+	member.ok("start_task", args{"taskId": template, "arguments": []args{{"name": "what", "value": "mail"}}})
 	assert.JSONEq(t, reading, viewer.tools().Get("#.name").Raw)
 	viewer.lacks("create_task", "queue_prompt", "retry_prompt", "skip_prompt", "replay_delivery")
 	viewer.lacks(landingTools...)

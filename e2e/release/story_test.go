@@ -39,6 +39,7 @@ func tellStory(t *testing.T) *installation {
 	in.makeLandings()
 	in.makeSchedules()
 	in.makeDeliveries()
+	in.makeFamily()
 	in.makeOutsideWork()
 	in.leaveWorkUnderWay(down.URL)
 	in.interruptRunner()
@@ -191,10 +192,7 @@ func (in *installation) makeLandings() {
 	}
 	work := func(settings vars) run {
 		r := claim(in.create(with(vars{"botId": bot.ID, "start": true}, settings)).task)
-		patch := "diff --git a/a.txt b/a.txt\nnew file mode 100644\n--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+one\n"
-		r.agent.Upload(`mutation($id: ID!, $patch: Upload) { reportCheckpoint(input: {subtaskId: $id, ref: "b", last: true,
-			diffs: {of: [SUBTASK, SESSION], fromRef: "a", patch: $patch}}) { __typename } }`,
-			vars{"id": r.subtask, "patch": nil}, apptest.File{Variable: "patch", Name: "patch", Content: strings.NewReader(patch)}).OK()
+		in.addFile(r)
 		in.finish(r, vars{"outcome": "COMPLETED"})
 		return r
 	}
@@ -323,4 +321,54 @@ func (in *installation) makeDeliveries() {
 		reply := in.As(secret).Send(http.MethodPost, in.URL+"/triggers/"+task, nil, strings.NewReader(encode(in.t, vars{"type": "build.failed", "log": awkward})))
 		require.Equal(in.t, http.StatusAccepted, reply.Status, reply.Body)
 	}
+}
+
+// makeFamily leaves a template whose run waits for its reviewer's comments to be addressed, with a child, and a task whose runs were skipped.
+func (in *installation) makeFamily() {
+	author, reviewer := in.NewBot("author"), in.NewBot("reviewer")
+	claim := func(bot *apptest.Client) (r run) {
+		agenttest.Eventually(in.t, "work for a bot", func() bool {
+			claimed := bot.Do(`mutation { claimExecution(input: {}) { secret execution { task { id } } } }`).Get("claimExecution")
+			if taskID := claimed.Get("execution.task.id").Str; taskID != "" {
+				r = in.latest(taskID)
+				r.agent = in.As(claimed.Get("secret").Str)
+			}
+			return r.task != ""
+		})
+		return r
+	}
+	in.create(vars{
+		"botId": author.ID, "instructions": "Split {{what}}", "parameters": []vars{{"name": "what", "default": awkward}}, "model": "opus",
+		"variables": []string{"NPM_TOKEN"}, "maxChildren": 2, "reviewerId": reviewer.ID, "start": true,
+	})
+	parent := claim(author)
+	mutate(parent.agent, "reportSession", vars{"executionId": parent.execution, "model": "opus-1"}, "session.id")
+	mutate(parent.agent, "createChildTask", vars{"executionId": parent.execution, "title": "Part", "instructions": "Do a part"}, "child.id")
+	in.addFile(parent)
+	in.finish(parent, vars{"outcome": "COMPLETED"})
+	for range 2 { // the child, and then its parent again
+		in.finish(claim(author), vars{"outcome": "COMPLETED", "summary": awkward})
+	}
+	review := claim(reviewer)
+	mutate(review.agent, "submitVerdict", vars{"executionId": review.execution, "approve": false, "summary": awkward}, "execution.id")
+	in.finish(review, vars{"outcome": "COMPLETED"})
+	in.finish(claim(author), vars{"outcome": "FAILED"})
+
+	conditional := in.create(vars{"botId": author.ID, "condition": "changed"}).task
+	secret := mutate(in.Admin, "setTrigger", vars{"taskId": conditional}, "secret")
+	for _, isMet := range []bool{false, true, false} {
+		require.Equal(in.t, http.StatusAccepted, in.As(secret).Send(http.MethodPost, in.URL+"/triggers/"+conditional, nil, strings.NewReader("{}")).Status)
+		r := claim(author)
+		if mutate(r.agent, "reportCondition", vars{"executionId": r.execution, "isMet": isMet, "output": awkward, "commit": "abc"}, "mayStart"); isMet {
+			in.finish(r, vars{"outcome": "COMPLETED"})
+		}
+	}
+}
+
+// addFile reports a diff that adds one file.
+func (in *installation) addFile(r run) {
+	patch := "diff --git a/a.txt b/a.txt\nnew file mode 100644\n--- /dev/null\n+++ b/a.txt\n@@ -0,0 +1 @@\n+one\n"
+	r.agent.Upload(`mutation($id: ID!, $patch: Upload) { reportCheckpoint(input: {subtaskId: $id, ref: "b", last: true,
+		diffs: {of: [SUBTASK, SESSION], fromRef: "a", patch: $patch}}) { __typename } }`,
+		vars{"id": r.subtask, "patch": nil}, apptest.File{Variable: "patch", Name: "patch", Content: strings.NewReader(patch)}).OK()
 }

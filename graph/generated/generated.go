@@ -49,6 +49,7 @@ type ResolverRoot interface {
 	BlameRange() BlameRangeResolver
 	Bot() BotResolver
 	Checkpoint() CheckpointResolver
+	ChildTask() ChildTaskResolver
 	Comment() CommentResolver
 	DailyCap() DailyCapResolver
 	Deliverable() DeliverableResolver
@@ -66,6 +67,7 @@ type ResolverRoot interface {
 	Query() QueryResolver
 	Report() ReportResolver
 	Rule() RuleResolver
+	SecondOpinion() SecondOpinionResolver
 	Session() SessionResolver
 	Subscription() SubscriptionResolver
 	Subtask() SubtaskResolver
@@ -112,6 +114,9 @@ type CheckpointResolver interface {
 	Subtask(ctx context.Context, obj *engine.Checkpoint) (*engine.Subtask, error)
 
 	Diff(ctx context.Context, obj *engine.Checkpoint, excludes []string) (*diffstore.Diff, error)
+}
+type ChildTaskResolver interface {
+	Diff(ctx context.Context, obj *query.ChildTask, excludes []string) (*diffstore.Diff, error)
 }
 type CommentResolver interface {
 	Author(ctx context.Context, obj *engine.Comment) (model.Actor, error)
@@ -184,6 +189,8 @@ type ExecutionResolver interface {
 	FollowUps(ctx context.Context, obj *engine.Execution) ([]*engine.Execution, error)
 
 	Landing(ctx context.Context, obj *engine.Execution) (*engine.Landing, error)
+
+	Model(ctx context.Context, obj *engine.Execution) (*string, error)
 }
 type FileDiffResolver interface {
 	Patch(ctx context.Context, obj *diffstore.FileDiff) (string, error)
@@ -227,11 +234,11 @@ type MutationResolver interface {
 	CreateTask(ctx context.Context, input engine.NewTask) (*model.TaskPayload, error)
 	UpdateTask(ctx context.Context, id id.ID, input model.UpdateTaskInput) (*model.TaskPayload, error)
 	DeleteTask(ctx context.Context, id id.ID) (*model.DeletePayload, error)
-	StartTask(ctx context.Context, id id.ID, idempotencyKey *string) (*model.TaskPayload, error)
+	StartTask(ctx context.Context, id id.ID, arguments []*engine.Argument, idempotencyKey *string) (*model.TaskPayload, error)
 	PauseTask(ctx context.Context, id id.ID, executionID *id.ID) (*model.TaskPayload, error)
 	ResumeTask(ctx context.Context, id id.ID) (*model.TaskPayload, error)
 	StopTask(ctx context.Context, id id.ID, executionID *id.ID, keepSchedule bool) (*model.TaskPayload, error)
-	RestartTask(ctx context.Context, id id.ID, idempotencyKey *string) (*model.TaskPayload, error)
+	RestartTask(ctx context.Context, id id.ID, arguments []*engine.Argument, idempotencyKey *string) (*model.TaskPayload, error)
 	SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled bool) (*model.TaskPayload, error)
 	SetTrigger(ctx context.Context, input engine.TriggerInput) (*task.TriggerSetting, error)
 	RemoveTrigger(ctx context.Context, taskID id.ID) (*model.TaskPayload, error)
@@ -295,6 +302,9 @@ type MutationResolver interface {
 	ReportBranch(ctx context.Context, input engine.BranchReport) (*model.SessionPayload, error)
 	ReportPullRequest(ctx context.Context, input engine.PullRequestReport) (*model.SessionPayload, error)
 	AnswerFileRequest(ctx context.Context, id id.ID, text *string, error *string) (*model.DeletePayload, error)
+	CreateChildTask(ctx context.Context, input engine.NewChild) (*model.ChildTaskPayload, error)
+	SubmitVerdict(ctx context.Context, input engine.NewVerdict) (*model.ExecutionPayload, error)
+	ReportCondition(ctx context.Context, input engine.ConditionReport) (*model.ReportConditionPayload, error)
 }
 type PretaskResolver interface {
 	Session(ctx context.Context, obj *engine.Pretask) (*engine.Session, error)
@@ -338,6 +348,9 @@ type ReportResolver interface {
 type RuleResolver interface {
 	CreatedBy(ctx context.Context, obj *policy.Rule) (*account.User, error)
 }
+type SecondOpinionResolver interface {
+	Task(ctx context.Context, obj *engine.SecondOpinion) (*engine.Task, error)
+}
 type SessionResolver interface {
 	ExternalID(ctx context.Context, obj *engine.Session) (*string, error)
 
@@ -371,6 +384,12 @@ type SessionResolver interface {
 
 	LatestLanding(ctx context.Context, obj *engine.Session) (*engine.Execution, error)
 	Comments(ctx context.Context, obj *engine.Session) ([]*engine.Comment, error)
+	Model(ctx context.Context, obj *engine.Session) (*string, error)
+	Arguments(ctx context.Context, obj *engine.Session) ([]*engine.Argument, error)
+	DeliveryLines(ctx context.Context, obj *engine.Session) (*string, error)
+	Children(ctx context.Context, obj *engine.Session) ([]*query.ChildTask, error)
+
+	ReviewedDiff(ctx context.Context, obj *engine.Session, excludes []string) (*diffstore.Diff, error)
 }
 type SubscriptionResolver interface {
 	Events(ctx context.Context, filter *model.EventFilter, after *record.Cursor) (<-chan model.Event, error)
@@ -417,6 +436,13 @@ type TaskResolver interface {
 	DependencyGraph(ctx context.Context, obj *engine.Task, first int) ([]*engine.Task, error)
 	Trigger(ctx context.Context, obj *engine.Task) (*model.TaskTrigger, error)
 	Deliveries(ctx context.Context, obj *engine.Task, first int, after *record.Cursor) (*model.Connection[engine.Delivery], error)
+	Condition(ctx context.Context, obj *engine.Task) (*string, error)
+
+	Parent(ctx context.Context, obj *engine.Task) (*engine.Task, error)
+
+	Reviewer(ctx context.Context, obj *engine.Task) (*engine.Bot, error)
+	Model(ctx context.Context, obj *engine.Task) (*string, error)
+	Parameters(ctx context.Context, obj *engine.Task) ([]*engine.Parameter, error)
 }
 type TokenResolver interface {
 	CreatedBy(ctx context.Context, obj *account.Token) (*account.User, error)
@@ -465,11 +491,13 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("AddPretaskInput", ec.unmarshalInputAddPretaskInput),
 			graphql.NewInputUnmarshaler("AddRuleInput", ec.unmarshalInputAddRuleInput),
 			graphql.NewInputUnmarshaler("AnnounceRunnerInput", ec.unmarshalInputAnnounceRunnerInput),
+			graphql.NewInputUnmarshaler("ArgumentInput", ec.unmarshalInputArgumentInput),
 			graphql.NewInputUnmarshaler("BotEndpointInput", ec.unmarshalInputBotEndpointInput),
 			graphql.NewInputUnmarshaler("BotMessageInput", ec.unmarshalInputBotMessageInput),
 			graphql.NewInputUnmarshaler("CheckInput", ec.unmarshalInputCheckInput),
 			graphql.NewInputUnmarshaler("ClaimExecutionInput", ec.unmarshalInputClaimExecutionInput),
 			graphql.NewInputUnmarshaler("CreateBotInput", ec.unmarshalInputCreateBotInput),
+			graphql.NewInputUnmarshaler("CreateChildTaskInput", ec.unmarshalInputCreateChildTaskInput),
 			graphql.NewInputUnmarshaler("CreateTaskInput", ec.unmarshalInputCreateTaskInput),
 			graphql.NewInputUnmarshaler("CreateTokenInput", ec.unmarshalInputCreateTokenInput),
 			graphql.NewInputUnmarshaler("CreateWebhookInput", ec.unmarshalInputCreateWebhookInput),
@@ -489,14 +517,17 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ImportedMessageInput", ec.unmarshalInputImportedMessageInput),
 			graphql.NewInputUnmarshaler("InterventionActionInput", ec.unmarshalInputInterventionActionInput),
 			graphql.NewInputUnmarshaler("LandSessionInput", ec.unmarshalInputLandSessionInput),
+			graphql.NewInputUnmarshaler("LineCommentInput", ec.unmarshalInputLineCommentInput),
 			graphql.NewInputUnmarshaler("LoginInput", ec.unmarshalInputLoginInput),
 			graphql.NewInputUnmarshaler("OmittedPathInput", ec.unmarshalInputOmittedPathInput),
 			graphql.NewInputUnmarshaler("OpenSessionInput", ec.unmarshalInputOpenSessionInput),
+			graphql.NewInputUnmarshaler("ParameterInput", ec.unmarshalInputParameterInput),
 			graphql.NewInputUnmarshaler("PermissionSubjectInput", ec.unmarshalInputPermissionSubjectInput),
 			graphql.NewInputUnmarshaler("ProjectFolderInput", ec.unmarshalInputProjectFolderInput),
 			graphql.NewInputUnmarshaler("ReportBranchInput", ec.unmarshalInputReportBranchInput),
 			graphql.NewInputUnmarshaler("ReportCheckpointInput", ec.unmarshalInputReportCheckpointInput),
 			graphql.NewInputUnmarshaler("ReportChecksInput", ec.unmarshalInputReportChecksInput),
+			graphql.NewInputUnmarshaler("ReportConditionInput", ec.unmarshalInputReportConditionInput),
 			graphql.NewInputUnmarshaler("ReportPullRequestInput", ec.unmarshalInputReportPullRequestInput),
 			graphql.NewInputUnmarshaler("ReportSandboxInput", ec.unmarshalInputReportSandboxInput),
 			graphql.NewInputUnmarshaler("ReportSessionInput", ec.unmarshalInputReportSessionInput),
@@ -510,6 +541,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("SetTriggerInput", ec.unmarshalInputSetTriggerInput),
 			graphql.NewInputUnmarshaler("StartTerminalTurnInput", ec.unmarshalInputStartTerminalTurnInput),
 			graphql.NewInputUnmarshaler("StepInput", ec.unmarshalInputStepInput),
+			graphql.NewInputUnmarshaler("SubmitVerdictInput", ec.unmarshalInputSubmitVerdictInput),
 			graphql.NewInputUnmarshaler("SubtaskFilter", ec.unmarshalInputSubtaskFilter),
 			graphql.NewInputUnmarshaler("TaskFilter", ec.unmarshalInputTaskFilter),
 			graphql.NewInputUnmarshaler("UpdateBotInput", ec.unmarshalInputUpdateBotInput),
@@ -958,6 +990,8 @@ type Mutation {
   startTask(
     "The task's id."
     id: ID!
+    "Values for its parameters. One that is left out has its default."
+    arguments: [ArgumentInput!]
     "Repeating the call with the same key starts nothing more."
     idempotencyKey: String
   ): TaskPayload!
@@ -990,6 +1024,8 @@ type Mutation {
   restartTask(
     "The task's id."
     id: ID!
+    "Values for its parameters. One that is left out has its default. With none, it keeps those of its last session."
+    arguments: [ArgumentInput!]
     "Repeating the call with the same key starts nothing more."
     idempotencyKey: String
   ): TaskPayload!
@@ -1383,6 +1419,21 @@ type Mutation {
     "Why it cannot be read, for a person."
     error: String
   ): DeletePayload!
+  "For an agent whose task allows it: creates a child task, which starts once the agent's prompt is over. The session's next prompt has the results of all its children."
+  createChildTask(
+    "The child."
+    input: CreateChildTaskInput!
+  ): ChildTaskPayload!
+  "For a reviewer: approves the work, or leaves comments for its author. It replaces an earlier verdict, and counts once the reviewer's task has completed."
+  submitVerdict(
+    "The verdict."
+    input: SubmitVerdictInput!
+  ): ExecutionPayload!
+  "For a bot: gives the answer of an execution's condition. After a no, the execution and its session are deleted, and the run counts as skipped."
+  reportCondition(
+    "The answer."
+    input: ReportConditionInput!
+  ): ReportConditionPayload!
 }
 
 """
@@ -1554,6 +1605,15 @@ type Runner implements Node {
     "The project's name."
     project: String!
   ): [String!]!
+  "The names of the conditions that a task in a project can have."
+  conditions(
+    "The project's name."
+    project: String!
+  ): [String!]!
+  "The names of the environment variables that a task can ask for."
+  variables: [String!]!
+  "Whether its agent takes a task's ` + "`" + `model` + "`" + `."
+  choosesModel: Boolean!
 }
 
 "A person's credentials."
@@ -1632,6 +1692,10 @@ input AnnounceRunnerInput {
   projects: [String!]!
   "The folders that those names refer to. Work is bound to its folder when it is created. If omitted, work is matched by project name alone."
   folders: [ProjectFolderInput!]
+  "The names of the environment variables that a task can ask for."
+  variables: [String!]
+  "Whether its agent takes a task's ` + "`" + `model` + "`" + `."
+  choosesModel: Boolean! = false
 }
 
 "The folder of one of a runner's projects."
@@ -1646,6 +1710,8 @@ input ProjectFolderInput {
   overlaps: [String!]
   "The names of the checks that the runner runs in it."
   checks: [String!]
+  "The names of the conditions that the runner can run in it, with ` + "`" + `changed` + "`" + `."
+  conditions: [String!]
 }
 
 "The folder that a session is bound to."
@@ -1888,7 +1954,7 @@ type Task implements Node {
   land: LandMode
   "Whether ` + "`" + `land` + "`" + ` merges the work as one commit."
   squash: Boolean!
-  "How many times the agent works on a pull request's feedback before Errand stops following it."
+  "How many times the agent works on its reviewer's comments, and on a pull request's feedback, before that is left to a person."
   maxRounds: Int!
   "The ids of the tasks that must be done before a session of this one starts. A ` + "`" + `base` + "`" + ` that is a task is among them. Some may have been deleted."
   after: [ID!]!
@@ -1906,6 +1972,26 @@ type Task implements Node {
     "Only entries after this cursor."
     after: Cursor
   ): DeliveryConnection!
+  "What must say yes before a scheduled or triggered run starts its agent: ` + "`" + `changed` + "`" + `, or one of its project's conditions. Null if every run starts it."
+  condition: String
+  "The runs that its condition has skipped since its latest execution. Null if there are none."
+  skippedRuns: SkippedRuns
+  "How many child tasks the agent of one session may create, with those that they create."
+  maxChildren: Int!
+  "Whether its agent may create child tasks at all."
+  mayCreateChildren: Boolean!
+  "The task whose agent created it, or whose work it reviews. Null for a person's task, if that was deleted, or if the caller may not see it."
+  parent: Task
+  "Whether it gives a second opinion on its parent's work."
+  isReview: Boolean!
+  "The bot that must approve a session's work before that lands by itself. Null if none does, and for a bot."
+  reviewer: Bot
+  "The model that its sessions ask for. Null leaves it to the agent."
+  model: String
+  "The names that its prompts use as ` + "`" + `{{name}}` + "`" + `. Empty for an execution's secret, and for a bot that no longer has the task."
+  parameters: [Parameter!]!
+  "The names of the environment variables, among those that its runner offers, that its programs get."
+  variables: [String!]!
 }
 
 "A URL that starts a task when it gets a POST that is signed with its secret."
@@ -1946,6 +2032,8 @@ enum DeliveryStatus {
   STARTED
   "The trigger was removed while it waited."
   CANCELLED
+  "A run took it, and its task's condition said no."
+  SKIPPED
 }
 
 "A page of deliveries."
@@ -2099,10 +2187,22 @@ input CreateTaskInput {
   land: LandMode
   "Whether to merge the work as one commit. Only with the ` + "`" + `land` + "`" + ` MERGE."
   squash: Boolean! = false
-  "How many times the agent works on a pull request's feedback, from 0 to 50."
+  "How many times the agent works on its reviewer's comments, and on a pull request's feedback, from 0 to 50."
   maxRounds: Int! = 5
   "Up to 100 tasks that must have completed, and landed if they are to land, before a session of this one starts. A ` + "`" + `base` + "`" + ` that is a task is added."
   after: [ID!]
+  "What must say yes before a scheduled or triggered run starts its agent: ` + "`" + `changed` + "`" + `, or one of its project's conditions."
+  condition: String
+  "How many child tasks the agent of one session may create, with those that they create, from 0 to 50. With ` + "`" + `land` + "`" + `, it turns ` + "`" + `worktree` + "`" + ` on."
+  maxChildren: Int! = 0
+  "Another bot, which must approve a session's work before that lands by itself."
+  reviewerId: ID
+  "The model for its next sessions, by the agent's name for it. Only for Claude Code and ACP agents."
+  model: String
+  "Up to 50 names that its prompts use as ` + "`" + `{{name}}` + "`" + `. With a schedule or a trigger, each needs a default."
+  parameters: [ParameterInput!]
+  "The names of environment variables that its runner offers, and that its programs are to get."
+  variables: [String!]
 }
 
 "Changes to a task. An omitted field is unchanged, and null clears an optional one."
@@ -2145,10 +2245,22 @@ input UpdateTaskInput {
   land: LandMode
   "Whether to merge the work as one commit. Only with the ` + "`" + `land` + "`" + ` MERGE, and turned off with it."
   squash: Boolean
-  "How many times the agent works on a pull request's feedback, from 0 to 50."
+  "How many times the agent works on its reviewer's comments, and on a pull request's feedback, from 0 to 50."
   maxRounds: Int
   "Replaces the tasks that it waits for. This applies at once to a session that no agent has begun. A cycle is refused."
   after: [ID!]
+  "What must say yes before a scheduled or triggered run starts its agent: ` + "`" + `changed` + "`" + `, or one of its project's conditions."
+  condition: String
+  "How many child tasks the agent of one session may create, with those that they create, from 0 to 50. With ` + "`" + `land` + "`" + `, it turns ` + "`" + `worktree` + "`" + ` on."
+  maxChildren: Int
+  "Another bot, which must approve a session's work before that lands by itself."
+  reviewerId: ID
+  "The model for its next sessions, by the agent's name for it. Only for Claude Code and ACP agents."
+  model: String
+  "Up to 50 names that its prompts use as ` + "`" + `{{name}}` + "`" + `. With a schedule or a trigger, each needs a default."
+  parameters: [ParameterInput!]
+  "The names of environment variables that its runner offers, and that its programs are to get."
+  variables: [String!]
 }
 
 "Conditions that a task must all meet."
@@ -2201,6 +2313,12 @@ enum Trigger {
   CHECK
   "The session's work is merged, pushed or made a pull request. Its runner does this itself, and there is no subtask."
   LAND
+  "The agent has created child tasks. It waits for them, and then gets their results as its prompt."
+  CHILDREN
+  "It waits for the task's reviewer. No agent gets it, it has no subtask, and its summary is the verdict."
+  REVIEW
+  "The reviewer has asked for changes, and the agent gets its comments."
+  REVIEW_COMMENTS
 }
 
 "Why no agent is working on an execution yet."
@@ -2219,8 +2337,12 @@ enum WaitReason {
   QUOTA
   "Its bot or its workspace has reached a daily cap."
   DAILY_CAP
-  "Not all the tasks in its task's ` + "`" + `after` + "`" + ` are done."
+  "Not all the tasks in its task's ` + "`" + `after` + "`" + ` are done or, for a child task, the prompt that created it is not over."
   DEPENDENCY
+  "Some of its session's child tasks have not ended."
+  CHILDREN
+  "Its reviewer has not finished."
+  REVIEW
 }
 
 "What an agent wants from a person."
@@ -2417,6 +2539,12 @@ type Execution implements Node {
   landing: Landing
   "Whether its runner merges the base into the session's branch before the agent starts, and leaves any conflicts for the agent."
   mergesBase: Boolean!
+  "The model that its agent used. Null if its bot has not said."
+  model: String
+  "What its runner finds out before the agent starts. Null unless it is the first prompt of a run that has a condition."
+  condition: Condition
+  "The runs that a condition skipped between the execution before and this one. Null if there are none."
+  skippedBefore: SkippedRuns
 }
 
 "Why an execution failed."
@@ -3422,6 +3550,21 @@ type Session implements Node {
   latestLanding: Execution
   "The comments that have not been sent yet, everybody's, oldest first. Empty for a bot."
   comments: [Comment!]!
+  "The model that it asks for. Null leaves it to the agent."
+  model: String
+  "The values that its task's parameters were given. Empty for an execution's secret."
+  arguments: [Argument!]!
+  "The deliveries that started it, one line of JSON each, as its first prompt has them. Null if none did."
+  deliveryLines: String
+  "The child tasks that its agent has created, oldest first."
+  children: [ChildTask!]!
+  "Its reviewer's latest review. Null if it has had none."
+  secondOpinion: SecondOpinion
+  "In a reviewer's session, the diff to review. Null in any other, and once its verdict is no longer awaited."
+  reviewedDiff(
+    "Files to leave out, as gitignore patterns."
+    excludes: [String!]
+  ): Diff
 }
 
 "A prompt in a queue."
@@ -3649,6 +3792,8 @@ input ReportSessionInput {
   branch: String
   "The commit at which that branch began."
   baseCommit: String
+  "The model that this execution's agent uses."
+  model: String
 }
 
 "A snapshot. Report one before each prompt, after each change, and at the end."
@@ -4333,9 +4478,9 @@ type ExecutionClaimed implements TaskEvent & Event {
 
 "An occurrence of a task's schedule did not run."
 type RunSkipped implements TaskEvent & Event {
-  "The occurrence. If several were missed, the latest."
+  "The occurrence, or when a trigger's run began. If several were missed, the latest."
   scheduledFor: DateTime!
-  "` + "`" + `OVERLAP` + "`" + ` if the task was still running, ` + "`" + `MISSED` + "`" + ` if the occurrence passed while the server was down, or ` + "`" + `CANCELLED` + "`" + ` if the schedule was turned off or replaced while the occurrence was queued."
+  "` + "`" + `OVERLAP` + "`" + ` if the task was still running, ` + "`" + `MISSED` + "`" + ` if the occurrence passed while the server was down, ` + "`" + `CANCELLED` + "`" + ` if the schedule was turned off or replaced while the occurrence was queued, or ` + "`" + `CONDITION` + "`" + ` if the task's condition said no."
   reason: String!
   "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
@@ -5204,6 +5349,179 @@ type CreateWebhookPayload {
   "The key that signs its deliveries. It is shown only this once."
   secret: String!
 }
+
+"A name that a task's prompts use as ` + "`" + `{{name}}` + "`" + `."
+type Parameter {
+  "Its name."
+  name: String!
+  "Its value unless a start gives another. Null if each start must give one."
+  default: String
+}
+
+"A name that a task's prompts use as ` + "`" + `{{name}}` + "`" + `."
+input ParameterInput {
+  "Up to 64 letters, digits, ` + "`" + `_` + "`" + ` and ` + "`" + `-` + "`" + `."
+  name: String!
+  "Its value unless a start gives another, up to 64 KiB."
+  default: String
+}
+
+"A parameter's value in one session."
+type Argument {
+  "The parameter's name."
+  name: String!
+  "What took its place in the prompts."
+  value: String!
+}
+
+"A value for a parameter."
+input ArgumentInput {
+  "The parameter's name."
+  name: String!
+  "Up to 64 KiB."
+  value: String!
+}
+
+"What a runner finds out before a session's agent starts."
+type Condition {
+  "` + "`" + `changed` + "`" + `, or the name of one of the project's conditions."
+  name: String!
+  "Whether a person started the run, which then goes on whatever the answer."
+  isAdvisory: Boolean!
+  "Whether the answer has come, and the agent may start."
+  isMet: Boolean!
+  "Where the base stood for the last successful run. Null if there has been none."
+  seenCommit: String
+  "The commit with that run's own work. A base that has exactly its files has not changed. Null if there is none."
+  workCommit: String
+}
+
+"Runs in a row to which a task's condition said no."
+type SkippedRuns {
+  "How many."
+  count: Int!
+  "When the first was due."
+  firstAt: DateTime!
+  "When the last was due."
+  lastAt: DateTime!
+}
+
+"A condition's answer."
+input ReportConditionInput {
+  "The execution that has the condition."
+  executionId: ID!
+  "The claim's ` + "`" + `checkKey` + "`" + `. Needed if a runner made the claim."
+  key: String
+  "Whether it said yes."
+  isMet: Boolean!
+  "What it printed. After a yes, the last 16 KiB are added to the prompt as data."
+  output: String
+  "For ` + "`" + `changed` + "`" + `, the base's present commit."
+  commit: String
+}
+
+"What follows from a condition's answer."
+type ReportConditionPayload {
+  "Whether to read the prompt again and start the agent. That is so after a no too, if a person has written to the session meanwhile."
+  mayStart: Boolean!
+}
+
+"A task that an agent has created, as that agent may see it."
+type ChildTask {
+  "The task's id."
+  id: ID!
+  "A few words that name it."
+  title: String!
+  "The task's status."
+  status: TaskStatus!
+  "Whether an agent has begun it."
+  hasStarted: Boolean!
+  "Its agent's final message about its latest prompt. Null if there is none yet."
+  reply: String
+  "Why its latest execution failed. Null if that has not."
+  error: ExecutionError
+  "Whether its changes are merged into its parent's branch."
+  isMerged: Boolean!
+  "All that it changed. Null if its bot has reported no diff."
+  diff(
+    "Files to leave out, as gitignore patterns."
+    excludes: [String!]
+  ): Diff
+}
+
+"A child task. It has its parent's bot, project, checks, variables and limits, and spends from its parent's budgets."
+input CreateChildTaskInput {
+  "The execution whose agent creates it."
+  executionId: ID!
+  "Up to 500 characters."
+  title: String!
+  "Markdown of up to 1 MiB."
+  instructions: String!
+  "Up to 1,000 prompts to run after the instructions."
+  initialPretasks: [String!]
+  "Other children of the same session that must be done before it starts."
+  after: [ID!]
+  "Its model. Without it, its parent's."
+  model: String
+  "How many children it may create in turn. They count against its parent's ` + "`" + `maxChildren` + "`" + `."
+  maxChildren: Int! = 0
+  "Repeating the call with the same key returns the first child, and creates no other."
+  idempotencyKey: String
+}
+
+"A child task that was created."
+type ChildTaskPayload {
+  "The child."
+  child: ChildTask!
+}
+
+"What a task's reviewer has made of a session's work."
+enum OpinionStatus {
+  "The reviewer is at work."
+  PENDING
+  "It has approved the work as it is now."
+  APPROVED
+  "It has asked for changes."
+  CHANGES_REQUESTED
+  "It failed, was stopped, or gave no verdict."
+  MISSING
+  "The work has changed since the reviewer read it."
+  OUTDATED
+}
+
+"A session's latest review by its task's reviewer."
+type SecondOpinion {
+  "What has come of it."
+  status: OpinionStatus!
+  "How many times comments have gone to the agent since a person's last prompt."
+  rounds: Int!
+  "The reviewer's task. Null if it was deleted or never created, or if the caller may not see it."
+  task: Task
+}
+
+"A reviewer's verdict."
+input SubmitVerdictInput {
+  "The reviewer's execution."
+  executionId: ID!
+  "Whether the work may land as it is. Then there must be no comments."
+  approve: Boolean!
+  "The overall judgement."
+  summary: String
+  "Up to 50 things that must change."
+  comments: [LineCommentInput!]
+}
+
+"A reviewer's remark on a line."
+input LineCommentInput {
+  "A file of the reviewed diff."
+  path: String!
+  "The line's number, from 1."
+  line: Int!
+  "The version of the file that the number is in."
+  side: DiffSide! = NEW
+  "What must change."
+  body: String!
+}
 `, BuiltIn: false},
 }
 var parsedSchema = gqlparser.MustLoadSchema(sources...)
@@ -5226,6 +5544,16 @@ func (ec *executionContext) childFields_AppliedRule(ctx context.Context, field g
 		return ec.fieldContext_AppliedRule_project(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type AppliedRule", field.Name)
+}
+
+func (ec *executionContext) childFields_Argument(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Argument_name(ctx, field)
+	case "value":
+		return ec.fieldContext_Argument_value(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Argument", field.Name)
 }
 
 func (ec *executionContext) childFields_Attachment(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5424,6 +5752,36 @@ func (ec *executionContext) childFields_CheckpointPayload(ctx context.Context, f
 	return nil, fmt.Errorf("no field named %q was found under type CheckpointPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_ChildTask(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_ChildTask_id(ctx, field)
+	case "title":
+		return ec.fieldContext_ChildTask_title(ctx, field)
+	case "status":
+		return ec.fieldContext_ChildTask_status(ctx, field)
+	case "hasStarted":
+		return ec.fieldContext_ChildTask_hasStarted(ctx, field)
+	case "reply":
+		return ec.fieldContext_ChildTask_reply(ctx, field)
+	case "error":
+		return ec.fieldContext_ChildTask_error(ctx, field)
+	case "isMerged":
+		return ec.fieldContext_ChildTask_isMerged(ctx, field)
+	case "diff":
+		return ec.fieldContext_ChildTask_diff(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ChildTask", field.Name)
+}
+
+func (ec *executionContext) childFields_ChildTaskPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "child":
+		return ec.fieldContext_ChildTaskPayload_child(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ChildTaskPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_ClaimPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "execution":
@@ -5468,6 +5826,22 @@ func (ec *executionContext) childFields_CommentPayload(ctx context.Context, fiel
 		return ec.fieldContext_CommentPayload_comment(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type CommentPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Condition(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Condition_name(ctx, field)
+	case "isAdvisory":
+		return ec.fieldContext_Condition_isAdvisory(ctx, field)
+	case "isMet":
+		return ec.fieldContext_Condition_isMet(ctx, field)
+	case "seenCommit":
+		return ec.fieldContext_Condition_seenCommit(ctx, field)
+	case "workCommit":
+		return ec.fieldContext_Condition_workCommit(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Condition", field.Name)
 }
 
 func (ec *executionContext) childFields_CreateBotPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5882,6 +6256,12 @@ func (ec *executionContext) childFields_Execution(ctx context.Context, field gra
 		return ec.fieldContext_Execution_landing(ctx, field)
 	case "mergesBase":
 		return ec.fieldContext_Execution_mergesBase(ctx, field)
+	case "model":
+		return ec.fieldContext_Execution_model(ctx, field)
+	case "condition":
+		return ec.fieldContext_Execution_condition(ctx, field)
+	case "skippedBefore":
+		return ec.fieldContext_Execution_skippedBefore(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Execution", field.Name)
 }
@@ -6212,6 +6592,16 @@ func (ec *executionContext) childFields_PageInfo(ctx context.Context, field grap
 	return nil, fmt.Errorf("no field named %q was found under type PageInfo", field.Name)
 }
 
+func (ec *executionContext) childFields_Parameter(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Parameter_name(ctx, field)
+	case "default":
+		return ec.fieldContext_Parameter_default(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Parameter", field.Name)
+}
+
 func (ec *executionContext) childFields_Pretask(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -6306,6 +6696,14 @@ func (ec *executionContext) childFields_Report(ctx context.Context, field graphq
 	return nil, fmt.Errorf("no field named %q was found under type Report", field.Name)
 }
 
+func (ec *executionContext) childFields_ReportConditionPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "mayStart":
+		return ec.fieldContext_ReportConditionPayload_mayStart(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReportConditionPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_ReportTotals(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "prompts":
@@ -6380,6 +6778,12 @@ func (ec *executionContext) childFields_Runner(ctx context.Context, field graphq
 		return ec.fieldContext_Runner_lastSeenAt(ctx, field)
 	case "checks":
 		return ec.fieldContext_Runner_checks(ctx, field)
+	case "conditions":
+		return ec.fieldContext_Runner_conditions(ctx, field)
+	case "variables":
+		return ec.fieldContext_Runner_variables(ctx, field)
+	case "choosesModel":
+		return ec.fieldContext_Runner_choosesModel(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Runner", field.Name)
 }
@@ -6418,6 +6822,18 @@ func (ec *executionContext) childFields_Schedule(ctx context.Context, field grap
 		return ec.fieldContext_Schedule_description(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Schedule", field.Name)
+}
+
+func (ec *executionContext) childFields_SecondOpinion(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "status":
+		return ec.fieldContext_SecondOpinion_status(ctx, field)
+	case "rounds":
+		return ec.fieldContext_SecondOpinion_rounds(ctx, field)
+	case "task":
+		return ec.fieldContext_SecondOpinion_task(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SecondOpinion", field.Name)
 }
 
 func (ec *executionContext) childFields_SendPromptPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -6506,6 +6922,18 @@ func (ec *executionContext) childFields_Session(ctx context.Context, field graph
 		return ec.fieldContext_Session_latestLanding(ctx, field)
 	case "comments":
 		return ec.fieldContext_Session_comments(ctx, field)
+	case "model":
+		return ec.fieldContext_Session_model(ctx, field)
+	case "arguments":
+		return ec.fieldContext_Session_arguments(ctx, field)
+	case "deliveryLines":
+		return ec.fieldContext_Session_deliveryLines(ctx, field)
+	case "children":
+		return ec.fieldContext_Session_children(ctx, field)
+	case "secondOpinion":
+		return ec.fieldContext_Session_secondOpinion(ctx, field)
+	case "reviewedDiff":
+		return ec.fieldContext_Session_reviewedDiff(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Session", field.Name)
 }
@@ -6572,6 +7000,18 @@ func (ec *executionContext) childFields_SignInLinkPayload(ctx context.Context, f
 		return ec.fieldContext_SignInLinkPayload_expiresAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type SignInLinkPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_SkippedRuns(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "count":
+		return ec.fieldContext_SkippedRuns_count(ctx, field)
+	case "firstAt":
+		return ec.fieldContext_SkippedRuns_firstAt(ctx, field)
+	case "lastAt":
+		return ec.fieldContext_SkippedRuns_lastAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SkippedRuns", field.Name)
 }
 
 func (ec *executionContext) childFields_Step(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -6752,6 +7192,26 @@ func (ec *executionContext) childFields_Task(ctx context.Context, field graphql.
 		return ec.fieldContext_Task_trigger(ctx, field)
 	case "deliveries":
 		return ec.fieldContext_Task_deliveries(ctx, field)
+	case "condition":
+		return ec.fieldContext_Task_condition(ctx, field)
+	case "skippedRuns":
+		return ec.fieldContext_Task_skippedRuns(ctx, field)
+	case "maxChildren":
+		return ec.fieldContext_Task_maxChildren(ctx, field)
+	case "mayCreateChildren":
+		return ec.fieldContext_Task_mayCreateChildren(ctx, field)
+	case "parent":
+		return ec.fieldContext_Task_parent(ctx, field)
+	case "isReview":
+		return ec.fieldContext_Task_isReview(ctx, field)
+	case "reviewer":
+		return ec.fieldContext_Task_reviewer(ctx, field)
+	case "model":
+		return ec.fieldContext_Task_model(ctx, field)
+	case "parameters":
+		return ec.fieldContext_Task_parameters(ctx, field)
+	case "variables":
+		return ec.fieldContext_Task_variables(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Task", field.Name)
 }
@@ -7065,6 +7525,20 @@ func (ec *executionContext) childFields___Type(ctx context.Context, field graphq
 // region    ***************************** args.gotpl *****************************
 
 func (ec *executionContext) field_Checkpoint_diff_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "excludes",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["excludes"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_ChildTask_diff_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "excludes",
@@ -7506,6 +7980,20 @@ func (ec *executionContext) field_Mutation_createBot_args(ctx context.Context, r
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (account.NewBot, error) {
 			return ec.unmarshalNCreateBotInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐNewBot(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_createChildTask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (engine.NewChild, error) {
+			return ec.unmarshalNCreateChildTaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewChild(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -8068,6 +8556,20 @@ func (ec *executionContext) field_Mutation_reportChecks_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_reportCondition_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (engine.ConditionReport, error) {
+			return ec.unmarshalNReportConditionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐConditionReport(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_reportMessages_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -8259,14 +8761,22 @@ func (ec *executionContext) field_Mutation_restartTask_args(ctx context.Context,
 		return nil, err
 	}
 	args["id"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "arguments",
+		func(ctx context.Context, v any) ([]*engine.Argument, error) {
+			return ec.unmarshalOArgumentInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐArgumentᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["arguments"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["idempotencyKey"] = arg1
+	args["idempotencyKey"] = arg2
 	return args, nil
 }
 
@@ -8571,14 +9081,22 @@ func (ec *executionContext) field_Mutation_startTask_args(ctx context.Context, r
 		return nil, err
 	}
 	args["id"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "arguments",
+		func(ctx context.Context, v any) ([]*engine.Argument, error) {
+			return ec.unmarshalOArgumentInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐArgumentᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["arguments"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["idempotencyKey"] = arg1
+	args["idempotencyKey"] = arg2
 	return args, nil
 }
 
@@ -8623,6 +9141,20 @@ func (ec *executionContext) field_Mutation_stopTask_args(ctx context.Context, ra
 		return nil, err
 	}
 	args["keepSchedule"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_submitVerdict_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (engine.NewVerdict, error) {
+			return ec.unmarshalNSubmitVerdictInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewVerdict(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
 	return args, nil
 }
 
@@ -9312,6 +9844,20 @@ func (ec *executionContext) field_Runner_checks_args(ctx context.Context, rawArg
 	return args, nil
 }
 
+func (ec *executionContext) field_Runner_conditions_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "project",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["project"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Session_checkpoints_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -9357,6 +9903,20 @@ func (ec *executionContext) field_Session_completedPretasks_args(ctx context.Con
 }
 
 func (ec *executionContext) field_Session_diff_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "excludes",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["excludes"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Session_reviewedDiff_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "excludes",
@@ -9837,6 +10397,52 @@ func (ec *executionContext) _AppliedRule_project(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_AppliedRule_project(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("AppliedRule", field, false, false, "String")
+}
+
+func (ec *executionContext) _Argument_name(ctx context.Context, field graphql.CollectedField, obj *engine.Argument) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Argument_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Argument_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Argument", field, false, false, "String")
+}
+
+func (ec *executionContext) _Argument_value(ctx context.Context, field graphql.CollectedField, obj *engine.Argument) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Argument_value(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Value, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Argument_value(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Argument", field, false, false, "String")
 }
 
 func (ec *executionContext) _Attachment_fileName(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
@@ -12466,6 +13072,252 @@ func (ec *executionContext) fieldContext_ChecksFailed_task(_ context.Context, fi
 	return fc, nil
 }
 
+func (ec *executionContext) _ChildTask_id(ctx context.Context, field graphql.CollectedField, obj *query.ChildTask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChildTask_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChildTask_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChildTask", field, false, false, "ID")
+}
+
+func (ec *executionContext) _ChildTask_title(ctx context.Context, field graphql.CollectedField, obj *query.ChildTask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChildTask_title(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Title, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChildTask_title(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChildTask", field, false, false, "String")
+}
+
+func (ec *executionContext) _ChildTask_status(ctx context.Context, field graphql.CollectedField, obj *query.ChildTask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChildTask_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Status) graphql.Marshaler {
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChildTask_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChildTask", field, false, false, "TaskStatus")
+}
+
+func (ec *executionContext) _ChildTask_hasStarted(ctx context.Context, field graphql.CollectedField, obj *query.ChildTask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChildTask_hasStarted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HasStarted, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChildTask_hasStarted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChildTask", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _ChildTask_reply(ctx context.Context, field graphql.CollectedField, obj *query.ChildTask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChildTask_reply(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reply, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChildTask_reply(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChildTask", field, false, false, "String")
+}
+
+func (ec *executionContext) _ChildTask_error(ctx context.Context, field graphql.CollectedField, obj *query.ChildTask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChildTask_error(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Error, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Failure) graphql.Marshaler {
+			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFailure(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChildTask_error(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ChildTask",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExecutionError(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ChildTask_isMerged(ctx context.Context, field graphql.CollectedField, obj *query.ChildTask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChildTask_isMerged(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsMerged, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChildTask_isMerged(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChildTask", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _ChildTask_diff(ctx context.Context, field graphql.CollectedField, obj *query.ChildTask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChildTask_diff(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.ChildTask().Diff(ctx, obj, fc.Args["excludes"].([]string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *diffstore.Diff) graphql.Marshaler {
+			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐDiff(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChildTask_diff(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ChildTask",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Diff(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_ChildTask_diff_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ChildTaskPayload_child(ctx context.Context, field graphql.CollectedField, obj *model.ChildTaskPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChildTaskPayload_child(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Child, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *query.ChildTask) graphql.Marshaler {
+			return ec.marshalNChildTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐChildTask(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChildTaskPayload_child(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ChildTaskPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ChildTask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ClaimPayload_execution(ctx context.Context, field graphql.CollectedField, obj *task.Claim) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12946,6 +13798,121 @@ func (ec *executionContext) fieldContext_CommentsChanged_session(_ context.Conte
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Condition_name(ctx context.Context, field graphql.CollectedField, obj *engine.Condition) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Condition_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Condition_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Condition", field, false, false, "String")
+}
+
+func (ec *executionContext) _Condition_isAdvisory(ctx context.Context, field graphql.CollectedField, obj *engine.Condition) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Condition_isAdvisory(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsAdvisory, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Condition_isAdvisory(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Condition", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Condition_isMet(ctx context.Context, field graphql.CollectedField, obj *engine.Condition) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Condition_isMet(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsMet, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Condition_isMet(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Condition", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Condition_seenCommit(ctx context.Context, field graphql.CollectedField, obj *engine.Condition) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Condition_seenCommit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SeenCommit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Condition_seenCommit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Condition", field, false, false, "String")
+}
+
+func (ec *executionContext) _Condition_workCommit(ctx context.Context, field graphql.CollectedField, obj *engine.Condition) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Condition_workCommit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.WorkCommit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Condition_workCommit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Condition", field, false, false, "String")
 }
 
 func (ec *executionContext) _CreateBotPayload_bot(ctx context.Context, field graphql.CollectedField, obj *model.CreateBotPayload) (ret graphql.Marshaler) {
@@ -16949,6 +17916,93 @@ func (ec *executionContext) _Execution_mergesBase(ctx context.Context, field gra
 }
 func (ec *executionContext) fieldContext_Execution_mergesBase(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Execution_model(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_model(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Execution().Model(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_model(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, true, true, "String")
+}
+
+func (ec *executionContext) _Execution_condition(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_condition(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Condition, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Condition) graphql.Marshaler {
+			return ec.marshalOCondition2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCondition(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_condition(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Condition(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Execution_skippedBefore(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_skippedBefore(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SkippedBefore, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.SkippedRuns) graphql.Marshaler {
+			return ec.marshalOSkippedRuns2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSkippedRuns(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_skippedBefore(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SkippedRuns(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _ExecutionClaimed_execution(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionClaimed) (ret graphql.Marshaler) {
@@ -22284,7 +23338,7 @@ func (ec *executionContext) _Mutation_startTask(ctx context.Context, field graph
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().StartTask(ctx, fc.Args["id"].(id.ID), fc.Args["idempotencyKey"].(*string))
+			return ec.Resolvers.Mutation().StartTask(ctx, fc.Args["id"].(id.ID), fc.Args["arguments"].([]*engine.Argument), fc.Args["idempotencyKey"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.TaskPayload) graphql.Marshaler {
@@ -22460,7 +23514,7 @@ func (ec *executionContext) _Mutation_restartTask(ctx context.Context, field gra
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().RestartTask(ctx, fc.Args["id"].(id.ID), fc.Args["idempotencyKey"].(*string))
+			return ec.Resolvers.Mutation().RestartTask(ctx, fc.Args["id"].(id.ID), fc.Args["arguments"].([]*engine.Argument), fc.Args["idempotencyKey"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.TaskPayload) graphql.Marshaler {
@@ -25266,6 +26320,138 @@ func (ec *executionContext) fieldContext_Mutation_answerFileRequest(ctx context.
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_createChildTask(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_createChildTask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CreateChildTask(ctx, fc.Args["input"].(engine.NewChild))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ChildTaskPayload) graphql.Marshaler {
+			return ec.marshalNChildTaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐChildTaskPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_createChildTask(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ChildTaskPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_createChildTask_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_submitVerdict(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_submitVerdict(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SubmitVerdict(ctx, fc.Args["input"].(engine.NewVerdict))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
+			return ec.marshalNExecutionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐExecutionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_submitVerdict(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExecutionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_submitVerdict_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_reportCondition(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_reportCondition(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReportCondition(ctx, fc.Args["input"].(engine.ConditionReport))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ReportConditionPayload) graphql.Marshaler {
+			return ec.marshalNReportConditionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐReportConditionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_reportCondition(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReportConditionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_reportCondition_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _OmittedPath_path(ctx context.Context, field graphql.CollectedField, obj *diffstore.OmittedPath) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -25402,6 +26588,52 @@ func (ec *executionContext) _PageInfo_endCursor(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_PageInfo_endCursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PageInfo", field, false, false, "Cursor")
+}
+
+func (ec *executionContext) _Parameter_name(ctx context.Context, field graphql.CollectedField, obj *engine.Parameter) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Parameter_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Parameter_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Parameter", field, false, false, "String")
+}
+
+func (ec *executionContext) _Parameter_default(ctx context.Context, field graphql.CollectedField, obj *engine.Parameter) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Parameter_default(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Default, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Parameter_default(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Parameter", field, false, false, "String")
 }
 
 func (ec *executionContext) _Pretask_id(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
@@ -28671,6 +29903,29 @@ func (ec *executionContext) fieldContext_Report_totals(_ context.Context, field 
 	return fc, nil
 }
 
+func (ec *executionContext) _ReportConditionPayload_mayStart(ctx context.Context, field graphql.CollectedField, obj *model.ReportConditionPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportConditionPayload_mayStart(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MayStart, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportConditionPayload_mayStart(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportConditionPayload", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _ReportTotals_prompts(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -29698,6 +30953,96 @@ func (ec *executionContext) fieldContext_Runner_checks(ctx context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Runner_conditions(ctx context.Context, field graphql.CollectedField, obj *engine.Runner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Runner_conditions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return obj.Conditions(fc.Args["project"].(string)), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Runner_conditions(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Runner",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("field of type String does not have child fields")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Runner_conditions_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Runner_variables(ctx context.Context, field graphql.CollectedField, obj *engine.Runner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Runner_variables(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Variables, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Runner_variables(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Runner", field, false, false, "String")
+}
+
+func (ec *executionContext) _Runner_choosesModel(ctx context.Context, field graphql.CollectedField, obj *engine.Runner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Runner_choosesModel(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ChoosesModel, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Runner_choosesModel(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Runner", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _RunnerPayload_runner(ctx context.Context, field graphql.CollectedField, obj *model.RunnerPayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -29981,6 +31326,84 @@ func (ec *executionContext) _Schedule_description(ctx context.Context, field gra
 }
 func (ec *executionContext) fieldContext_Schedule_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Schedule", field, true, false, "String")
+}
+
+func (ec *executionContext) _SecondOpinion_status(ctx context.Context, field graphql.CollectedField, obj *engine.SecondOpinion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SecondOpinion_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.OpinionStatus) graphql.Marshaler {
+			return ec.marshalNOpinionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐOpinionStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SecondOpinion_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SecondOpinion", field, false, false, "OpinionStatus")
+}
+
+func (ec *executionContext) _SecondOpinion_rounds(ctx context.Context, field graphql.CollectedField, obj *engine.SecondOpinion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SecondOpinion_rounds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rounds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SecondOpinion_rounds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SecondOpinion", field, false, false, "Int")
+}
+
+func (ec *executionContext) _SecondOpinion_task(ctx context.Context, field graphql.CollectedField, obj *engine.SecondOpinion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SecondOpinion_task(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.SecondOpinion().Task(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_SecondOpinion_task(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SecondOpinion",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Task(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _SendPromptPayload_session(ctx context.Context, field graphql.CollectedField, obj *engine.SentPrompt) (ret graphql.Marshaler) {
@@ -31138,6 +32561,192 @@ func (ec *executionContext) fieldContext_Session_comments(_ context.Context, fie
 	return fc, nil
 }
 
+func (ec *executionContext) _Session_model(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_model(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().Model(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_model(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
+}
+
+func (ec *executionContext) _Session_arguments(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_arguments(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().Arguments(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Argument) graphql.Marshaler {
+			return ec.marshalNArgument2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐArgumentᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_arguments(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Argument(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_deliveryLines(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_deliveryLines(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().DeliveryLines(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_deliveryLines(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
+}
+
+func (ec *executionContext) _Session_children(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_children(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().Children(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*query.ChildTask) graphql.Marshaler {
+			return ec.marshalNChildTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐChildTaskᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_children(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ChildTask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_secondOpinion(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_secondOpinion(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SecondOpinion, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.SecondOpinion) graphql.Marshaler {
+			return ec.marshalOSecondOpinion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSecondOpinion(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_secondOpinion(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SecondOpinion(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_reviewedDiff(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_reviewedDiff(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Session().ReviewedDiff(ctx, obj, fc.Args["excludes"].([]string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *diffstore.Diff) graphql.Marshaler {
+			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐDiff(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_reviewedDiff(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Diff(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Session_reviewedDiff_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _SessionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Session]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -31778,6 +33387,75 @@ func (ec *executionContext) _SignInLinkPayload_expiresAt(ctx context.Context, fi
 }
 func (ec *executionContext) fieldContext_SignInLinkPayload_expiresAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("SignInLinkPayload", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _SkippedRuns_count(ctx context.Context, field graphql.CollectedField, obj *engine.SkippedRuns) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SkippedRuns_count(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Count, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SkippedRuns_count(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SkippedRuns", field, false, false, "Int")
+}
+
+func (ec *executionContext) _SkippedRuns_firstAt(ctx context.Context, field graphql.CollectedField, obj *engine.SkippedRuns) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SkippedRuns_firstAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FirstAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SkippedRuns_firstAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SkippedRuns", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _SkippedRuns_lastAt(ctx context.Context, field graphql.CollectedField, obj *engine.SkippedRuns) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SkippedRuns_lastAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LastAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SkippedRuns_lastAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SkippedRuns", field, false, false, "DateTime")
 }
 
 func (ec *executionContext) _Step_id(ctx context.Context, field graphql.CollectedField, obj *engine.Step) (ret graphql.Marshaler) {
@@ -34320,6 +35998,272 @@ func (ec *executionContext) fieldContext_Task_deliveries(ctx context.Context, fi
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Task_condition(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_condition(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().Condition(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_condition(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, true, "String")
+}
+
+func (ec *executionContext) _Task_skippedRuns(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_skippedRuns(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SkippedRuns, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.SkippedRuns) graphql.Marshaler {
+			return ec.marshalOSkippedRuns2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSkippedRuns(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_skippedRuns(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Task",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SkippedRuns(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Task_maxChildren(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_maxChildren(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MaxChildren, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_maxChildren(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Task_mayCreateChildren(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_mayCreateChildren(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MayCreateChildren(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_mayCreateChildren(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, false, "Boolean")
+}
+
+func (ec *executionContext) _Task_parent(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_parent(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().Parent(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_parent(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Task",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Task(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Task_isReview(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_isReview(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsReview, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_isReview(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Task_reviewer(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_reviewer(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().Reviewer(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Bot) graphql.Marshaler {
+			return ec.marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBot(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_reviewer(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Task",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Bot(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Task_model(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_model(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().Model(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_model(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, true, "String")
+}
+
+func (ec *executionContext) _Task_parameters(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_parameters(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().Parameters(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Parameter) graphql.Marshaler {
+			return ec.marshalNParameter2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameterᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_parameters(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Task",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Parameter(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Task_variables(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_variables(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Variables, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_variables(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "String")
 }
 
 func (ec *executionContext) _TaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Task]) (ret graphql.Marshaler) {
@@ -38240,7 +40184,11 @@ func (ec *executionContext) unmarshalInputAnnounceRunnerInput(ctx context.Contex
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"key", "name", "agent", "projects", "folders"}
+	if _, present := asMap["choosesModel"]; !present {
+		asMap["choosesModel"] = false
+	}
+
+	fieldsInOrder := [...]string{"key", "name", "agent", "projects", "folders", "variables", "choosesModel"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -38282,6 +40230,20 @@ func (ec *executionContext) unmarshalInputAnnounceRunnerInput(ctx context.Contex
 				return it, err
 			}
 			it.Folders = data
+		case "variables":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("variables"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Variables = data
+		case "choosesModel":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("choosesModel"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ChoosesModel = data
 		}
 	}
 	return it, nil
@@ -38296,6 +40258,55 @@ func (ec *executionContext) unmarshalInputAnnounceRunnerInput(ctx context.Contex
 func UnmarshalAnnounceRunnerInput(ctx context.Context, raw any) (account.Announcement, error) {
 	var out account.Announcement
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "AnnounceRunnerInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputArgumentInput(ctx context.Context, obj any) (engine.Argument, error) {
+	var it engine.Argument
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "value"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "value":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("value"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Value = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalArgumentInput unmarshals raw into the ArgumentInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalArgumentInput(ctx context.Context, raw any) (engine.Argument, error) {
+	var out engine.Argument
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ArgumentInput", raw, &out)
 	return out, err
 }
 
@@ -38674,6 +40685,101 @@ func UnmarshalCreateBotInput(ctx context.Context, raw any) (account.NewBot, erro
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCreateChildTaskInput(ctx context.Context, obj any) (engine.NewChild, error) {
+	var it engine.NewChild
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["maxChildren"]; !present {
+		asMap["maxChildren"] = 0
+	}
+
+	fieldsInOrder := [...]string{"executionId", "title", "instructions", "initialPretasks", "after", "model", "maxChildren", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "executionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExecutionID = data
+		case "title":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("title"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Title = data
+		case "instructions":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("instructions"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Instructions = data
+		case "initialPretasks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("initialPretasks"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.InitialPretasks = data
+		case "after":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("after"))
+			data, err := ec.unmarshalOID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.After = data
+		case "model":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("model"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Model = data
+		case "maxChildren":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxChildren"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxChildren = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCreateChildTaskInput unmarshals raw into the CreateChildTaskInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCreateChildTaskInput(ctx context.Context, raw any) (engine.NewChild, error) {
+	var out engine.NewChild
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CreateChildTaskInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, obj any) (engine.NewTask, error) {
 	var it engine.NewTask
 	if obj == nil {
@@ -38709,8 +40815,11 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 	if _, present := asMap["maxRounds"]; !present {
 		asMap["maxRounds"] = 5
 	}
+	if _, present := asMap["maxChildren"]; !present {
+		asMap["maxChildren"] = 0
+	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "start", "idempotencyKey", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds", "after"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "start", "idempotencyKey", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds", "after", "condition", "maxChildren", "reviewerId", "model", "parameters", "variables"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -38878,6 +40987,48 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.After = data
+		case "condition":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("condition"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Condition = data
+		case "maxChildren":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxChildren"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxChildren = data
+		case "reviewerId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reviewerId"))
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ReviewerID = data
+		case "model":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("model"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Model = data
+		case "parameters":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("parameters"))
+			data, err := ec.unmarshalOParameterInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameterᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Parameters = data
+		case "variables":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("variables"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Variables = data
 		}
 	}
 	return it, nil
@@ -40076,6 +42227,73 @@ func UnmarshalLandSessionInput(ctx context.Context, raw any) (engine.LandRequest
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputLineCommentInput(ctx context.Context, obj any) (engine.LineComment, error) {
+	var it engine.LineComment
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["side"]; !present {
+		asMap["side"] = "NEW"
+	}
+
+	fieldsInOrder := [...]string{"path", "line", "side", "body"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "path":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("path"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Path = data
+		case "line":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("line"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Line = data
+		case "side":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("side"))
+			data, err := ec.unmarshalNDiffSide2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐDiffSide(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Side = data
+		case "body":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("body"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Body = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalLineCommentInput unmarshals raw into the LineCommentInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalLineCommentInput(ctx context.Context, raw any) (engine.LineComment, error) {
+	var out engine.LineComment
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "LineCommentInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputLoginInput(ctx context.Context, obj any) (account.Credentials, error) {
 	var it account.Credentials
 	if obj == nil {
@@ -40265,6 +42483,55 @@ func UnmarshalOpenSessionInput(ctx context.Context, raw any) (engine.NewSession,
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputParameterInput(ctx context.Context, obj any) (engine.Parameter, error) {
+	var it engine.Parameter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "default"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "default":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("default"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Default = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalParameterInput unmarshals raw into the ParameterInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalParameterInput(ctx context.Context, raw any) (engine.Parameter, error) {
+	var out engine.Parameter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ParameterInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputPermissionSubjectInput(ctx context.Context, obj any) (rule.Subject, error) {
 	var it rule.Subject
 	if obj == nil {
@@ -40332,7 +42599,7 @@ func (ec *executionContext) unmarshalInputProjectFolderInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"project", "key", "repository", "overlaps", "checks"}
+	fieldsInOrder := [...]string{"project", "key", "repository", "overlaps", "checks", "conditions"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -40374,6 +42641,13 @@ func (ec *executionContext) unmarshalInputProjectFolderInput(ctx context.Context
 				return it, err
 			}
 			it.Checks = data
+		case "conditions":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("conditions"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Conditions = data
 		}
 	}
 	return it, nil
@@ -40676,6 +42950,76 @@ func UnmarshalReportChecksInput(ctx context.Context, raw any) (engine.ChecksRepo
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputReportConditionInput(ctx context.Context, obj any) (engine.ConditionReport, error) {
+	var it engine.ConditionReport
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"executionId", "key", "isMet", "output", "commit"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "executionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExecutionID = data
+		case "key":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("key"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Key = data
+		case "isMet":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isMet"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsMet = data
+		case "output":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("output"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Output = data
+		case "commit":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("commit"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Commit = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReportConditionInput unmarshals raw into the ReportConditionInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReportConditionInput(ctx context.Context, raw any) (engine.ConditionReport, error) {
+	var out engine.ConditionReport
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportConditionInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputReportPullRequestInput(ctx context.Context, obj any) (engine.PullRequestReport, error) {
 	var it engine.PullRequestReport
 	if obj == nil {
@@ -40827,7 +43171,7 @@ func (ec *executionContext) unmarshalInputReportSessionInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"executionId", "externalId", "branch", "baseCommit"}
+	fieldsInOrder := [...]string{"executionId", "externalId", "branch", "baseCommit", "model"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -40862,6 +43206,13 @@ func (ec *executionContext) unmarshalInputReportSessionInput(ctx context.Context
 				return it, err
 			}
 			it.BaseCommit = data
+		case "model":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("model"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Model = data
 		}
 	}
 	return it, nil
@@ -41650,6 +44001,69 @@ func UnmarshalStepInput(ctx context.Context, raw any) (engine.StepReport, error)
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputSubmitVerdictInput(ctx context.Context, obj any) (engine.NewVerdict, error) {
+	var it engine.NewVerdict
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"executionId", "approve", "summary", "comments"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "executionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExecutionID = data
+		case "approve":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("approve"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Approve = data
+		case "summary":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("summary"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Summary = data
+		case "comments":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("comments"))
+			data, err := ec.unmarshalOLineCommentInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLineCommentᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Comments = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalSubmitVerdictInput unmarshals raw into the SubmitVerdictInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalSubmitVerdictInput(ctx context.Context, raw any) (engine.NewVerdict, error) {
+	var out engine.NewVerdict
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "SubmitVerdictInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputSubtaskFilter(ctx context.Context, obj any) (query.SubtaskFilter, error) {
 	var it query.SubtaskFilter
 	if obj == nil {
@@ -41913,7 +44327,7 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "project", "rebind", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds", "after"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "project", "rebind", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds", "after", "condition", "maxChildren", "reviewerId", "model", "parameters", "variables"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -42067,6 +44481,48 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.After = graphql.OmittableOf(data)
+		case "condition":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("condition"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Condition = graphql.OmittableOf(data)
+		case "maxChildren":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxChildren"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxChildren = graphql.OmittableOf(data)
+		case "reviewerId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reviewerId"))
+			data, err := ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ReviewerID = graphql.OmittableOf(data)
+		case "model":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("model"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Model = graphql.OmittableOf(data)
+		case "parameters":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("parameters"))
+			data, err := ec.unmarshalOParameterInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameterᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Parameters = graphql.OmittableOf(data)
+		case "variables":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("variables"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Variables = graphql.OmittableOf(data)
 		}
 	}
 	return it, nil
@@ -43047,6 +45503,44 @@ func (ec *executionContext) _AppliedRule(ctx context.Context, sel ast.SelectionS
 		case "project":
 			out.Values[i] = ec._AppliedRule_project(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var argumentImplementors = []string{"Argument"}
+
+func (ec *executionContext) _Argument(ctx context.Context, sel ast.SelectionSet, obj *engine.Argument) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, argumentImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Argument")
+		case "name":
+			out.Values[i] = ec._Argument_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "value":
+			out.Values[i] = ec._Argument_value(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -44073,6 +46567,108 @@ func (ec *executionContext) _ChecksFailed(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var childTaskImplementors = []string{"ChildTask"}
+
+func (ec *executionContext) _ChildTask(ctx context.Context, sel ast.SelectionSet, obj *query.ChildTask) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, childTaskImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ChildTask")
+		case "id":
+			out.Values[i] = ec._ChildTask_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "title":
+			out.Values[i] = ec._ChildTask_title(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "status":
+			out.Values[i] = ec._ChildTask_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "hasStarted":
+			out.Values[i] = ec._ChildTask_hasStarted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "reply":
+			out.Values[i] = ec._ChildTask_reply(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "error":
+			out.Values[i] = ec._ChildTask_error(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isMerged":
+			out.Values[i] = ec._ChildTask_isMerged(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "diff":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ChildTask_diff(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var childTaskPayloadImplementors = []string{"ChildTaskPayload"}
+
+func (ec *executionContext) _ChildTaskPayload(ctx context.Context, sel ast.SelectionSet, obj *model.ChildTaskPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, childTaskPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ChildTaskPayload")
+		case "child":
+			out.Values[i] = ec._ChildTaskPayload_child(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var claimPayloadImplementors = []string{"ClaimPayload"}
 
 func (ec *executionContext) _ClaimPayload(ctx context.Context, sel ast.SelectionSet, obj *task.Claim) graphql.Marshaler {
@@ -44266,6 +46862,59 @@ func (ec *executionContext) _CommentsChanged(ctx context.Context, sel ast.Select
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._CommentsChanged_session(ctx, field, obj)
 				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var conditionImplementors = []string{"Condition"}
+
+func (ec *executionContext) _Condition(ctx context.Context, sel ast.SelectionSet, obj *engine.Condition) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, conditionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Condition")
+		case "name":
+			out.Values[i] = ec._Condition_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "isAdvisory":
+			out.Values[i] = ec._Condition_isAdvisory(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "isMet":
+			out.Values[i] = ec._Condition_isMet(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "seenCommit":
+			out.Values[i] = ec._Condition_seenCommit(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "workCommit":
+			out.Values[i] = ec._Condition_workCommit(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -45802,6 +48451,22 @@ func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet
 		case "mergesBase":
 			out.Values[i] = ec._Execution_mergesBase(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "model":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_model(ctx, field, obj)
+				})
+		case "condition":
+			out.Values[i] = ec._Execution_condition(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "skippedBefore":
+			out.Values[i] = ec._Execution_skippedBefore(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		default:
@@ -48263,6 +50928,27 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "createChildTask":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_createChildTask(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "submitVerdict":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_submitVerdict(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reportCondition":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_reportCondition(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -48346,6 +51032,44 @@ func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet,
 			}
 		case "endCursor":
 			out.Values[i] = ec._PageInfo_endCursor(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var parameterImplementors = []string{"Parameter"}
+
+func (ec *executionContext) _Parameter(ctx context.Context, sel ast.SelectionSet, obj *engine.Parameter) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, parameterImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Parameter")
+		case "name":
+			out.Values[i] = ec._Parameter_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "default":
+			out.Values[i] = ec._Parameter_default(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -49360,6 +52084,39 @@ func (ec *executionContext) _Report(ctx context.Context, sel ast.SelectionSet, o
 	return out
 }
 
+var reportConditionPayloadImplementors = []string{"ReportConditionPayload"}
+
+func (ec *executionContext) _ReportConditionPayload(ctx context.Context, sel ast.SelectionSet, obj *model.ReportConditionPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, reportConditionPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ReportConditionPayload")
+		case "mayStart":
+			out.Values[i] = ec._ReportConditionPayload_mayStart(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var reportTotalsImplementors = []string{"ReportTotals"}
 
 func (ec *executionContext) _ReportTotals(ctx context.Context, sel ast.SelectionSet, obj *query.ReportTotals) graphql.Marshaler {
@@ -49721,6 +52478,21 @@ func (ec *executionContext) _Runner(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "conditions":
+			out.Values[i] = ec._Runner_conditions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "variables":
+			out.Values[i] = ec._Runner_variables(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "choosesModel":
+			out.Values[i] = ec._Runner_choosesModel(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -49837,6 +52609,50 @@ func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet,
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var secondOpinionImplementors = []string{"SecondOpinion"}
+
+func (ec *executionContext) _SecondOpinion(ctx context.Context, sel ast.SelectionSet, obj *engine.SecondOpinion) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, secondOpinionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SecondOpinion")
+		case "status":
+			out.Values[i] = ec._SecondOpinion_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "rounds":
+			out.Values[i] = ec._SecondOpinion_rounds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "task":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._SecondOpinion_task(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -50112,6 +52928,41 @@ func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, 
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Session_comments(ctx, field, obj)
+				})
+		case "model":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_model(ctx, field, obj)
+				})
+		case "arguments":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_arguments(ctx, field, obj)
+				})
+		case "deliveryLines":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_deliveryLines(ctx, field, obj)
+				})
+		case "children":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_children(ctx, field, obj)
+				})
+		case "secondOpinion":
+			out.Values[i] = ec._Session_secondOpinion(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "reviewedDiff":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_reviewedDiff(ctx, field, obj)
 				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -50459,6 +53310,49 @@ func (ec *executionContext) _SignInLinkPayload(ctx context.Context, sel ast.Sele
 			}
 		case "expiresAt":
 			out.Values[i] = ec._SignInLinkPayload_expiresAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var skippedRunsImplementors = []string{"SkippedRuns"}
+
+func (ec *executionContext) _SkippedRuns(ctx context.Context, sel ast.SelectionSet, obj *engine.SkippedRuns) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, skippedRunsImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SkippedRuns")
+		case "count":
+			out.Values[i] = ec._SkippedRuns_count(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "firstAt":
+			out.Values[i] = ec._SkippedRuns_firstAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "lastAt":
+			out.Values[i] = ec._SkippedRuns_lastAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -51248,6 +54142,61 @@ func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Task_deliveries(ctx, field, obj)
 				})
+		case "condition":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_condition(ctx, field, obj)
+				})
+		case "skippedRuns":
+			out.Values[i] = ec._Task_skippedRuns(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "maxChildren":
+			out.Values[i] = ec._Task_maxChildren(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "mayCreateChildren":
+			out.Values[i] = ec._Task_mayCreateChildren(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "parent":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_parent(ctx, field, obj)
+				})
+		case "isReview":
+			out.Values[i] = ec._Task_isReview(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "reviewer":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_reviewer(ctx, field, obj)
+				})
+		case "model":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_model(ctx, field, obj)
+				})
+		case "parameters":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_parameters(ctx, field, obj)
+				})
+		case "variables":
+			out.Values[i] = ec._Task_variables(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -52708,6 +55657,35 @@ func (ec *executionContext) unmarshalNAnnounceRunnerInput2githubᚗcomᚋseedᚑ
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalNArgument2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐArgumentᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Argument) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNArgument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐArgument(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNArgument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐArgument(ctx context.Context, sel ast.SelectionSet, v *engine.Argument) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Argument!")
+		return graphql.Null
+	}
+	return ec._Argument(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNArgumentInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐArgument(ctx context.Context, v any) (*engine.Argument, error) {
+	res, err := ec.unmarshalInputArgumentInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.File) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -53012,6 +55990,38 @@ func (ec *executionContext) marshalNCheckpointPayload2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._CheckpointPayload(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNChildTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐChildTaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*query.ChildTask) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNChildTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐChildTask(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNChildTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐChildTask(ctx context.Context, sel ast.SelectionSet, v *query.ChildTask) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ChildTask!")
+		return graphql.Null
+	}
+	return ec._ChildTask(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNChildTaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐChildTaskPayload(ctx context.Context, sel ast.SelectionSet, v *model.ChildTaskPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ChildTaskPayload!")
+		return graphql.Null
+	}
+	return ec._ChildTaskPayload(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNClaimExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐClaimRequest(ctx context.Context, v any) (engine.ClaimRequest, error) {
 	res, err := ec.unmarshalInputClaimExecutionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -53068,6 +56078,11 @@ func (ec *executionContext) marshalNCreateBotPayload2ᚖgithubᚗcomᚋseedᚑ16
 		return graphql.Null
 	}
 	return ec._CreateBotPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNCreateChildTaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewChild(ctx context.Context, v any) (engine.NewChild, error) {
+	res, err := ec.unmarshalInputCreateChildTaskInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNCreateTaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewTask(ctx context.Context, v any) (engine.NewTask, error) {
@@ -54026,6 +57041,11 @@ func (ec *executionContext) marshalNLandingCause2githubᚗcomᚋerrand�
 	return res
 }
 
+func (ec *executionContext) unmarshalNLineCommentInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLineComment(ctx context.Context, v any) (*engine.LineComment, error) {
+	res, err := ec.unmarshalInputLineCommentInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNLoginInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐCredentials(ctx context.Context, v any) (account.Credentials, error) {
 	res, err := ec.unmarshalInputLoginInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -54197,6 +57217,21 @@ func (ec *executionContext) unmarshalNOpenSessionInput2githubᚗcomᚋseedᚑ161
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNOpinionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐOpinionStatus(ctx context.Context, v any) (engine.OpinionStatus, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.OpinionStatus(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNOpinionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐOpinionStatus(ctx context.Context, sel ast.SelectionSet, v engine.OpinionStatus) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "OpinionStatus!")
+	}
+	return res
+}
+
 func (ec *executionContext) unmarshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐOutcome(ctx context.Context, v any) (engine.Outcome, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := engine.Outcome(tmp)
@@ -54233,6 +57268,40 @@ func (ec *executionContext) marshalNPageInfo2ᚖgithubᚗcomᚋerrand�
 		return graphql.Null
 	}
 	return ec._PageInfo(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNParameter2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameterᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Parameter) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNParameter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameter(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNParameter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameter(ctx context.Context, sel ast.SelectionSet, v *engine.Parameter) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Parameter!")
+		return graphql.Null
+	}
+	return ec._Parameter(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNParameterInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameter(ctx context.Context, v any) (engine.Parameter, error) {
+	res, err := ec.unmarshalInputParameterInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNParameterInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameter(ctx context.Context, v any) (*engine.Parameter, error) {
+	res, err := ec.unmarshalInputParameterInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Pretask) graphql.Marshaler {
@@ -54370,6 +57439,19 @@ func (ec *executionContext) unmarshalNReportCheckpointInput2githubᚗcomᚋseed�
 func (ec *executionContext) unmarshalNReportChecksInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChecksReport(ctx context.Context, v any) (engine.ChecksReport, error) {
 	res, err := ec.unmarshalInputReportChecksInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNReportConditionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐConditionReport(ctx context.Context, v any) (engine.ConditionReport, error) {
+	res, err := ec.unmarshalInputReportConditionInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNReportConditionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐReportConditionPayload(ctx context.Context, sel ast.SelectionSet, v *model.ReportConditionPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ReportConditionPayload!")
+		return graphql.Null
+	}
+	return ec._ReportConditionPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNReportPullRequestInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPullRequestReport(ctx context.Context, v any) (engine.PullRequestReport, error) {
@@ -54829,6 +57911,11 @@ func (ec *executionContext) marshalNString2ᚕstringᚄ(ctx context.Context, sel
 	}
 
 	return ret
+}
+
+func (ec *executionContext) unmarshalNSubmitVerdictInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewVerdict(ctx context.Context, v any) (engine.NewVerdict, error) {
+	res, err := ec.unmarshalInputSubmitVerdictInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Subtask) graphql.Marshaler {
@@ -55426,6 +58513,23 @@ func (ec *executionContext) marshalOAppliedRule2ᚖgithubᚗcomᚋseedᚑ1617029
 	return ec._AppliedRule(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalOArgumentInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐArgumentᚄ(ctx context.Context, v any) ([]*engine.Argument, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*engine.Argument, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNArgumentInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐArgument(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) unmarshalOBoolean2bool(ctx context.Context, v any) (bool, error) {
 	res, err := graphql.UnmarshalBoolean(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -55516,6 +58620,13 @@ func (ec *executionContext) marshalOComment2ᚖgithubᚗcomᚋerrandᚋ
 		return graphql.Null
 	}
 	return ec._Comment(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOCondition2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCondition(ctx context.Context, sel ast.SelectionSet, v *engine.Condition) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Condition(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx context.Context, v any) (record.Cursor, error) {
@@ -55960,6 +59071,23 @@ func (ec *executionContext) marshalOLanding2ᚖgithubᚗcomᚋerrandᚋ
 	return ec._Landing(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalOLineCommentInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLineCommentᚄ(ctx context.Context, v any) ([]*engine.LineComment, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*engine.LineComment, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNLineCommentInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLineComment(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) unmarshalOLong2int64(ctx context.Context, v any) (int64, error) {
 	res, err := graphql.UnmarshalInt64(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -56069,6 +59197,40 @@ func (ec *executionContext) unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋseed
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
 		res[i], err = ec.unmarshalNOmittedPathInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐOmittedPath(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalOParameterInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameterᚄ(ctx context.Context, v any) ([]engine.Parameter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]engine.Parameter, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNParameterInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameter(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalOParameterInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameterᚄ(ctx context.Context, v any) ([]*engine.Parameter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*engine.Parameter, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNParameterInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐParameter(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -56232,6 +59394,13 @@ func (ec *executionContext) marshalOScheduleType2ᚖgithubᚗcomᚋseedᚑ161702
 	return res
 }
 
+func (ec *executionContext) marshalOSecondOpinion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSecondOpinion(ctx context.Context, sel ast.SelectionSet, v *engine.SecondOpinion) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._SecondOpinion(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx context.Context, sel ast.SelectionSet, v *engine.Session) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -56271,6 +59440,13 @@ func (ec *executionContext) marshalOSessionSource2ᚖgithubᚗcomᚋseedᚑ16170
 	_ = ctx
 	res := graphql.MarshalString(string(*v))
 	return res
+}
+
+func (ec *executionContext) marshalOSkippedRuns2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSkippedRuns(ctx context.Context, sel ast.SelectionSet, v *engine.SkippedRuns) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._SkippedRuns(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStep(ctx context.Context, sel ast.SelectionSet, v *engine.Step) graphql.Marshaler {

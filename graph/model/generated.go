@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/policy"
 	"github.com/errand/errand/internal/server/schedule"
+	"github.com/errand/errand/internal/server/task/query"
 	"github.com/errand/errand/internal/server/webhook/notify"
 )
 
@@ -25,6 +26,12 @@ type BotPayload struct {
 type CheckpointPayload struct {
 	// The checkpoint, as it is now.
 	Checkpoint *engine.Checkpoint `json:"checkpoint"`
+}
+
+// A child task that was created.
+type ChildTaskPayload struct {
+	// The child.
+	Child *query.ChildTask `json:"child"`
 }
 
 // The result of adding a comment.
@@ -139,6 +146,12 @@ type PretaskPayload struct {
 	Pretask *engine.Pretask `json:"pretask"`
 }
 
+// What follows from a condition's answer.
+type ReportConditionPayload struct {
+	// Whether to read the prompt again and start the agent. That is so after a no too, if a person has written to the session meanwhile.
+	MayStart bool `json:"mayStart"`
+}
+
 // A rule that was added.
 type RulePayload struct {
 	// The rule.
@@ -231,10 +244,22 @@ type UpdateTaskInput struct {
 	Land graphql.Omittable[*engine.LandMode] `json:"land,omitempty"`
 	// Whether to merge the work as one commit. Only with the `land` MERGE, and turned off with it.
 	Squash graphql.Omittable[*bool] `json:"squash,omitempty"`
-	// How many times the agent works on a pull request's feedback, from 0 to 50.
+	// How many times the agent works on its reviewer's comments, and on a pull request's feedback, from 0 to 50.
 	MaxRounds graphql.Omittable[*int] `json:"maxRounds,omitempty"`
 	// Replaces the tasks that it waits for. This applies at once to a session that no agent has begun. A cycle is refused.
 	After graphql.Omittable[[]id.ID] `json:"after,omitempty"`
+	// What must say yes before a scheduled or triggered run starts its agent: `changed`, or one of its project's conditions.
+	Condition graphql.Omittable[*string] `json:"condition,omitempty"`
+	// How many child tasks the agent of one session may create, with those that they create, from 0 to 50. With `land`, it turns `worktree` on.
+	MaxChildren graphql.Omittable[*int] `json:"maxChildren,omitempty"`
+	// Another bot, which must approve a session's work before that lands by itself.
+	ReviewerID graphql.Omittable[*id.ID] `json:"reviewerId,omitempty"`
+	// The model for its next sessions, by the agent's name for it. Only for Claude Code and ACP agents.
+	Model graphql.Omittable[*string] `json:"model,omitempty"`
+	// Up to 50 names that its prompts use as `{{name}}`. With a schedule or a trigger, each needs a default.
+	Parameters graphql.Omittable[[]*engine.Parameter] `json:"parameters,omitempty"`
+	// The names of environment variables that its runner offers, and that its programs are to get.
+	Variables graphql.Omittable[[]string] `json:"variables,omitempty"`
 }
 
 // Changes to a webhook. An omitted field is unchanged.

@@ -105,7 +105,7 @@ func newRoot() *cobra.Command {
 		workspace.NewRule(), workspace.NewUsage(), workspace.NewCap(), workspace.NewBot(), workspace.NewWebhook(), workspace.NewToken())
 	section("Review and land", diffs.NewReview(), landing.NewLand(), landing.NewAccept(), landing.NewDiscard())
 	section("Work done elsewhere", imports.NewImport(), hooks.NewHook(), reporting.NewMCP())
-	section("Inside a script agent", reporting.NewStep(), reporting.NewAsk(), reporting.NewDeliver())
+	section("Inside a script agent", reporting.NewStep(), reporting.NewAsk(), reporting.NewDeliver(), reporting.NewChild(), reporting.NewVerdict())
 	section("Deploy", service.New(secretFlags), serve.NewServe(), serve.NewWorker(), serve.NewMigrate(), admin.NewAdmin(), admin.NewDoctor(), admin.NewGC())
 	root.AddCommand(newVersion())
 	root.InitDefaultCompletionCmd()

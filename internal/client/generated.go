@@ -333,6 +333,10 @@ type AnnounceRunnerInput struct {
 	Projects []string `json:"projects"`
 	// The folders that those names refer to. Work is bound to its folder when it is created. If omitted, work is matched by project name alone.
 	Folders []ProjectFolderInput `json:"folders"`
+	// The names of the environment variables that a task can ask for.
+	Variables []string `json:"variables"`
+	// Whether its agent takes a task's `model`.
+	ChoosesModel bool `json:"choosesModel"`
 }
 
 // GetKey returns AnnounceRunnerInput.Key, and is useful for accessing the field via an interface.
@@ -349,6 +353,12 @@ func (v *AnnounceRunnerInput) GetProjects() []string { return v.Projects }
 
 // GetFolders returns AnnounceRunnerInput.Folders, and is useful for accessing the field via an interface.
 func (v *AnnounceRunnerInput) GetFolders() []ProjectFolderInput { return v.Folders }
+
+// GetVariables returns AnnounceRunnerInput.Variables, and is useful for accessing the field via an interface.
+func (v *AnnounceRunnerInput) GetVariables() []string { return v.Variables }
+
+// GetChoosesModel returns AnnounceRunnerInput.ChoosesModel, and is useful for accessing the field via an interface.
+func (v *AnnounceRunnerInput) GetChoosesModel() bool { return v.ChoosesModel }
 
 // AnnounceRunnerResponse is returned by AnnounceRunner on success.
 type AnnounceRunnerResponse struct {
@@ -681,6 +691,20 @@ type ArchiveBotResponse struct {
 
 // GetArchiveBot returns ArchiveBotResponse.ArchiveBot, and is useful for accessing the field via an interface.
 func (v *ArchiveBotResponse) GetArchiveBot() ArchiveBotArchiveBotBotPayload { return v.ArchiveBot }
+
+// A value for a parameter.
+type ArgumentInput struct {
+	// The parameter's name.
+	Name string `json:"name"`
+	// Up to 64 KiB.
+	Value string `json:"value"`
+}
+
+// GetName returns ArgumentInput.Name, and is useful for accessing the field via an interface.
+func (v *ArgumentInput) GetName() string { return v.Name }
+
+// GetValue returns ArgumentInput.Value, and is useful for accessing the field via an interface.
+func (v *ArgumentInput) GetValue() string { return v.Value }
 
 // AskQuestionRequestInterventionInterventionPayload includes the requested fields of the GraphQL type InterventionPayload.
 // The GraphQL type's documentation follows.
@@ -1721,6 +1745,70 @@ func (v *CheckpointPage) GetNodes() []CheckpointName { return v.Nodes }
 // GetPageInfo returns CheckpointPage.PageInfo, and is useful for accessing the field via an interface.
 func (v *CheckpointPage) GetPageInfo() Page { return v.PageInfo }
 
+// ChildTask includes the GraphQL fields of ChildTask requested by the fragment ChildTask.
+// The GraphQL type's documentation follows.
+//
+// A task that an agent has created, as that agent may see it.
+type ChildTask struct {
+	// The task's id.
+	Id string `json:"id"`
+	// A few words that name it.
+	Title string `json:"title"`
+	// The task's status.
+	Status TaskStatus `json:"status"`
+	// Whether an agent has begun it.
+	HasStarted bool `json:"hasStarted"`
+	// Its agent's final message about its latest prompt. Null if there is none yet.
+	Reply *string `json:"reply"`
+	// Why its latest execution failed. Null if that has not.
+	Error *ChildTaskErrorExecutionError `json:"error"`
+	// Whether its changes are merged into its parent's branch.
+	IsMerged bool `json:"isMerged"`
+	// All that it changed. Null if its bot has reported no diff.
+	Diff *PatchLink `json:"diff"`
+}
+
+// GetId returns ChildTask.Id, and is useful for accessing the field via an interface.
+func (v *ChildTask) GetId() string { return v.Id }
+
+// GetTitle returns ChildTask.Title, and is useful for accessing the field via an interface.
+func (v *ChildTask) GetTitle() string { return v.Title }
+
+// GetStatus returns ChildTask.Status, and is useful for accessing the field via an interface.
+func (v *ChildTask) GetStatus() TaskStatus { return v.Status }
+
+// GetHasStarted returns ChildTask.HasStarted, and is useful for accessing the field via an interface.
+func (v *ChildTask) GetHasStarted() bool { return v.HasStarted }
+
+// GetReply returns ChildTask.Reply, and is useful for accessing the field via an interface.
+func (v *ChildTask) GetReply() *string { return v.Reply }
+
+// GetError returns ChildTask.Error, and is useful for accessing the field via an interface.
+func (v *ChildTask) GetError() *ChildTaskErrorExecutionError { return v.Error }
+
+// GetIsMerged returns ChildTask.IsMerged, and is useful for accessing the field via an interface.
+func (v *ChildTask) GetIsMerged() bool { return v.IsMerged }
+
+// GetDiff returns ChildTask.Diff, and is useful for accessing the field via an interface.
+func (v *ChildTask) GetDiff() *PatchLink { return v.Diff }
+
+// ChildTaskErrorExecutionError includes the requested fields of the GraphQL type ExecutionError.
+// The GraphQL type's documentation follows.
+//
+// Why an execution failed.
+type ChildTaskErrorExecutionError struct {
+	// The bot's own code, or the server's: TIMEOUT, UNCLAIMED, RUNNER_LOST.
+	Code string `json:"code"`
+	// What went wrong.
+	Message string `json:"message"`
+}
+
+// GetCode returns ChildTaskErrorExecutionError.Code, and is useful for accessing the field via an interface.
+func (v *ChildTaskErrorExecutionError) GetCode() string { return v.Code }
+
+// GetMessage returns ChildTaskErrorExecutionError.Message, and is useful for accessing the field via an interface.
+func (v *ChildTaskErrorExecutionError) GetMessage() string { return v.Message }
+
 // ClaimExecutionClaimExecutionClaimPayload includes the requested fields of the GraphQL type ClaimPayload.
 // The GraphQL type's documentation follows.
 //
@@ -1931,6 +2019,73 @@ type CreateBotResponse struct {
 // GetCreateBot returns CreateBotResponse.CreateBot, and is useful for accessing the field via an interface.
 func (v *CreateBotResponse) GetCreateBot() CreateBotCreateBotCreateBotPayload { return v.CreateBot }
 
+// CreateChildTaskCreateChildTaskChildTaskPayload includes the requested fields of the GraphQL type ChildTaskPayload.
+// The GraphQL type's documentation follows.
+//
+// A child task that was created.
+type CreateChildTaskCreateChildTaskChildTaskPayload struct {
+	// The child.
+	Child ChildTask `json:"child"`
+}
+
+// GetChild returns CreateChildTaskCreateChildTaskChildTaskPayload.Child, and is useful for accessing the field via an interface.
+func (v *CreateChildTaskCreateChildTaskChildTaskPayload) GetChild() ChildTask { return v.Child }
+
+// A child task. It has its parent's bot, project, checks, variables and limits, and spends from its parent's budgets.
+type CreateChildTaskInput struct {
+	// The execution whose agent creates it.
+	ExecutionId string `json:"executionId"`
+	// Up to 500 characters.
+	Title string `json:"title"`
+	// Markdown of up to 1 MiB.
+	Instructions string `json:"instructions"`
+	// Up to 1,000 prompts to run after the instructions.
+	InitialPretasks []string `json:"initialPretasks"`
+	// Other children of the same session that must be done before it starts.
+	After []string `json:"after"`
+	// Its model. Without it, its parent's.
+	Model *string `json:"model"`
+	// How many children it may create in turn. They count against its parent's `maxChildren`.
+	MaxChildren int `json:"maxChildren"`
+	// Repeating the call with the same key returns the first child, and creates no other.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetExecutionId returns CreateChildTaskInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *CreateChildTaskInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetTitle returns CreateChildTaskInput.Title, and is useful for accessing the field via an interface.
+func (v *CreateChildTaskInput) GetTitle() string { return v.Title }
+
+// GetInstructions returns CreateChildTaskInput.Instructions, and is useful for accessing the field via an interface.
+func (v *CreateChildTaskInput) GetInstructions() string { return v.Instructions }
+
+// GetInitialPretasks returns CreateChildTaskInput.InitialPretasks, and is useful for accessing the field via an interface.
+func (v *CreateChildTaskInput) GetInitialPretasks() []string { return v.InitialPretasks }
+
+// GetAfter returns CreateChildTaskInput.After, and is useful for accessing the field via an interface.
+func (v *CreateChildTaskInput) GetAfter() []string { return v.After }
+
+// GetModel returns CreateChildTaskInput.Model, and is useful for accessing the field via an interface.
+func (v *CreateChildTaskInput) GetModel() *string { return v.Model }
+
+// GetMaxChildren returns CreateChildTaskInput.MaxChildren, and is useful for accessing the field via an interface.
+func (v *CreateChildTaskInput) GetMaxChildren() int { return v.MaxChildren }
+
+// GetIdempotencyKey returns CreateChildTaskInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CreateChildTaskInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// CreateChildTaskResponse is returned by CreateChildTask on success.
+type CreateChildTaskResponse struct {
+	// For an agent whose task allows it: creates a child task, which starts once the agent's prompt is over. The session's next prompt has the results of all its children.
+	CreateChildTask CreateChildTaskCreateChildTaskChildTaskPayload `json:"createChildTask"`
+}
+
+// GetCreateChildTask returns CreateChildTaskResponse.CreateChildTask, and is useful for accessing the field via an interface.
+func (v *CreateChildTaskResponse) GetCreateChildTask() CreateChildTaskCreateChildTaskChildTaskPayload {
+	return v.CreateChildTask
+}
+
 // A new task.
 type CreateTaskInput struct {
 	// The bot that does it.
@@ -1975,10 +2130,22 @@ type CreateTaskInput struct {
 	Land *LandMode `json:"land"`
 	// Whether to merge the work as one commit. Only with the `land` MERGE.
 	Squash bool `json:"squash"`
-	// How many times the agent works on a pull request's feedback, from 0 to 50.
+	// How many times the agent works on its reviewer's comments, and on a pull request's feedback, from 0 to 50.
 	MaxRounds *int `json:"maxRounds,omitempty"`
 	// Up to 100 tasks that must have completed, and landed if they are to land, before a session of this one starts. A `base` that is a task is added.
 	After []string `json:"after,omitempty"`
+	// What must say yes before a scheduled or triggered run starts its agent: `changed`, or one of its project's conditions.
+	Condition *string `json:"condition"`
+	// How many child tasks the agent of one session may create, with those that they create, from 0 to 50. With `land`, it turns `worktree` on.
+	MaxChildren int `json:"maxChildren"`
+	// Another bot, which must approve a session's work before that lands by itself.
+	ReviewerId *string `json:"reviewerId"`
+	// The model for its next sessions, by the agent's name for it. Only for Claude Code and ACP agents.
+	Model *string `json:"model"`
+	// Up to 50 names that its prompts use as `{{name}}`. With a schedule or a trigger, each needs a default.
+	Parameters []ParameterInput `json:"parameters"`
+	// The names of environment variables that its runner offers, and that its programs are to get.
+	Variables []string `json:"variables"`
 }
 
 // GetBotId returns CreateTaskInput.BotId, and is useful for accessing the field via an interface.
@@ -2049,6 +2216,24 @@ func (v *CreateTaskInput) GetMaxRounds() *int { return v.MaxRounds }
 
 // GetAfter returns CreateTaskInput.After, and is useful for accessing the field via an interface.
 func (v *CreateTaskInput) GetAfter() []string { return v.After }
+
+// GetCondition returns CreateTaskInput.Condition, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetCondition() *string { return v.Condition }
+
+// GetMaxChildren returns CreateTaskInput.MaxChildren, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetMaxChildren() int { return v.MaxChildren }
+
+// GetReviewerId returns CreateTaskInput.ReviewerId, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetReviewerId() *string { return v.ReviewerId }
+
+// GetModel returns CreateTaskInput.Model, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetModel() *string { return v.Model }
+
+// GetParameters returns CreateTaskInput.Parameters, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetParameters() []ParameterInput { return v.Parameters }
+
+// GetVariables returns CreateTaskInput.Variables, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetVariables() []string { return v.Variables }
 
 // CreateTaskResponse is returned by CreateTask on success.
 type CreateTaskResponse struct {
@@ -2452,12 +2637,15 @@ const (
 	DeliveryStatusStarted DeliveryStatus = "STARTED"
 	// The trigger was removed while it waited.
 	DeliveryStatusCancelled DeliveryStatus = "CANCELLED"
+	// A run took it, and its task's condition said no.
+	DeliveryStatusSkipped DeliveryStatus = "SKIPPED"
 )
 
 var AllDeliveryStatus = []DeliveryStatus{
 	DeliveryStatusWaiting,
 	DeliveryStatusStarted,
 	DeliveryStatusCancelled,
+	DeliveryStatusSkipped,
 }
 
 // A diff that ends at the checkpoint which it is reported with.
@@ -3300,9 +3488,9 @@ type EventRunSkipped struct {
 	Typename *string `json:"__typename"`
 	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
-	// The occurrence. If several were missed, the latest.
+	// The occurrence, or when a trigger's run began. If several were missed, the latest.
 	ScheduledFor time.Time `json:"scheduledFor"`
-	// `OVERLAP` if the task was still running, `MISSED` if the occurrence passed while the server was down, or `CANCELLED` if the schedule was turned off or replaced while the occurrence was queued.
+	// `OVERLAP` if the task was still running, `MISSED` if the occurrence passed while the server was down, `CANCELLED` if the schedule was turned off or replaced while the occurrence was queued, or `CONDITION` if the task's condition said no.
 	Reason string `json:"reason"`
 }
 
@@ -3481,6 +3669,8 @@ type Execution struct {
 	WaitingUntil *time.Time `json:"waitingUntil"`
 	// Its steps, by `orderIndex`.
 	Steps []Step `json:"steps"`
+	// The model that its agent used. Null if its bot has not said.
+	Model *string `json:"model"`
 	// Input, output and cache-write tokens as reported, or else the sum over its steps.
 	TokenUsage int64 `json:"tokenUsage"`
 	// What the bot reported.
@@ -3559,6 +3749,9 @@ func (v *Execution) GetWaitingUntil() *time.Time { return v.WaitingUntil }
 
 // GetSteps returns Execution.Steps, and is useful for accessing the field via an interface.
 func (v *Execution) GetSteps() []Step { return v.Steps }
+
+// GetModel returns Execution.Model, and is useful for accessing the field via an interface.
+func (v *Execution) GetModel() *string { return v.Model }
 
 // GetTokenUsage returns Execution.TokenUsage, and is useful for accessing the field via an interface.
 func (v *Execution) GetTokenUsage() int64 { return v.TokenUsage }
@@ -4726,6 +4919,33 @@ func (v *GetProgressTask) GetMaxRounds() int { return v.Task.MaxRounds }
 // GetAfter returns GetProgressTask.After, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetAfter() []string { return v.Task.After }
 
+// GetModel returns GetProgressTask.Model, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetModel() *string { return v.Task.Model }
+
+// GetParameters returns GetProgressTask.Parameters, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetParameters() []TaskParametersParameter { return v.Task.Parameters }
+
+// GetVariables returns GetProgressTask.Variables, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetVariables() []string { return v.Task.Variables }
+
+// GetCondition returns GetProgressTask.Condition, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetCondition() *string { return v.Task.Condition }
+
+// GetSkippedRuns returns GetProgressTask.SkippedRuns, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetSkippedRuns() *SkippedRuns { return v.Task.SkippedRuns }
+
+// GetMaxChildren returns GetProgressTask.MaxChildren, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetMaxChildren() int { return v.Task.MaxChildren }
+
+// GetReviewer returns GetProgressTask.Reviewer, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetReviewer() *TaskReviewerBot { return v.Task.Reviewer }
+
+// GetParent returns GetProgressTask.Parent, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetParent() *TaskParentTask { return v.Task.Parent }
+
+// GetIsReview returns GetProgressTask.IsReview, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetIsReview() bool { return v.Task.IsReview }
+
 // GetTrigger returns GetProgressTask.Trigger, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetTrigger() *TriggerInfo { return v.Task.Trigger }
 
@@ -4822,6 +5042,24 @@ type __premarshalGetProgressTask struct {
 
 	After []string `json:"after"`
 
+	Model *string `json:"model"`
+
+	Parameters []TaskParametersParameter `json:"parameters"`
+
+	Variables []string `json:"variables"`
+
+	Condition *string `json:"condition"`
+
+	SkippedRuns *SkippedRuns `json:"skippedRuns"`
+
+	MaxChildren int `json:"maxChildren"`
+
+	Reviewer *TaskReviewerBot `json:"reviewer"`
+
+	Parent *TaskParentTask `json:"parent"`
+
+	IsReview bool `json:"isReview"`
+
 	Trigger *TriggerInfo `json:"trigger"`
 
 	ScheduleType ScheduleType `json:"scheduleType"`
@@ -4873,6 +5111,15 @@ func (v *GetProgressTask) __premarshalJSON() (*__premarshalGetProgressTask, erro
 	retval.Squash = v.Task.Squash
 	retval.MaxRounds = v.Task.MaxRounds
 	retval.After = v.Task.After
+	retval.Model = v.Task.Model
+	retval.Parameters = v.Task.Parameters
+	retval.Variables = v.Task.Variables
+	retval.Condition = v.Task.Condition
+	retval.SkippedRuns = v.Task.SkippedRuns
+	retval.MaxChildren = v.Task.MaxChildren
+	retval.Reviewer = v.Task.Reviewer
+	retval.Parent = v.Task.Parent
+	retval.IsReview = v.Task.IsReview
 	retval.Trigger = v.Task.Trigger
 	retval.ScheduleType = v.Task.ScheduleType
 	retval.Schedule = v.Task.Schedule
@@ -5041,6 +5288,27 @@ type GetRecordResponse struct {
 // GetExecution returns GetRecordResponse.Execution, and is useful for accessing the field via an interface.
 func (v *GetRecordResponse) GetExecution() *GetRecordExecution { return v.Execution }
 
+// GetRelatedWorkExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type GetRelatedWorkExecution struct {
+	// The conversation that it belongs to.
+	Session RelatedWork `json:"session"`
+}
+
+// GetSession returns GetRelatedWorkExecution.Session, and is useful for accessing the field via an interface.
+func (v *GetRelatedWorkExecution) GetSession() RelatedWork { return v.Session }
+
+// GetRelatedWorkResponse is returned by GetRelatedWork on success.
+type GetRelatedWorkResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *GetRelatedWorkExecution `json:"execution"`
+}
+
+// GetExecution returns GetRelatedWorkResponse.Execution, and is useful for accessing the field via an interface.
+func (v *GetRelatedWorkResponse) GetExecution() *GetRelatedWorkExecution { return v.Execution }
+
 // GetReportTotalsReport includes the requested fields of the GraphQL type Report.
 // The GraphQL type's documentation follows.
 //
@@ -5087,6 +5355,15 @@ type GetSessionDiffRefsSession struct {
 
 // GetDiff returns GetSessionDiffRefsSession.Diff, and is useful for accessing the field via an interface.
 func (v *GetSessionDiffRefsSession) GetDiff() *DiffRefs { return v.Diff }
+
+// GetSessionFamilyResponse is returned by GetSessionFamily on success.
+type GetSessionFamilyResponse struct {
+	// One session. Null if there is no such session.
+	Session *SessionFamily `json:"session"`
+}
+
+// GetSession returns GetSessionFamilyResponse.Session, and is useful for accessing the field via an interface.
+func (v *GetSessionFamilyResponse) GetSession() *SessionFamily { return v.Session }
 
 // GetSessionHolderResponse is returned by GetSessionHolder on success.
 type GetSessionHolderResponse struct {
@@ -6231,6 +6508,10 @@ type LandingSessionCurrentExecution struct {
 	Id string `json:"id"`
 	// Never UPCOMING.
 	Status TaskStatus `json:"status"`
+	// What created it.
+	Trigger Trigger `json:"trigger"`
+	// When it was claimed. Null while it is unclaimed.
+	StartedAt *time.Time `json:"startedAt"`
 }
 
 // GetId returns LandingSessionCurrentExecution.Id, and is useful for accessing the field via an interface.
@@ -6238,6 +6519,12 @@ func (v *LandingSessionCurrentExecution) GetId() string { return v.Id }
 
 // GetStatus returns LandingSessionCurrentExecution.Status, and is useful for accessing the field via an interface.
 func (v *LandingSessionCurrentExecution) GetStatus() TaskStatus { return v.Status }
+
+// GetTrigger returns LandingSessionCurrentExecution.Trigger, and is useful for accessing the field via an interface.
+func (v *LandingSessionCurrentExecution) GetTrigger() Trigger { return v.Trigger }
+
+// GetStartedAt returns LandingSessionCurrentExecution.StartedAt, and is useful for accessing the field via an interface.
+func (v *LandingSessionCurrentExecution) GetStartedAt() *time.Time { return v.StartedAt }
 
 // LandingSessionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
 // The GraphQL type's documentation follows.
@@ -6385,6 +6672,30 @@ type LeaveTerminalResponse struct {
 func (v *LeaveTerminalResponse) GetLeaveTerminal() LeaveTerminalLeaveTerminalSessionPayload {
 	return v.LeaveTerminal
 }
+
+// A reviewer's remark on a line.
+type LineCommentInput struct {
+	// A file of the reviewed diff.
+	Path string `json:"path"`
+	// The line's number, from 1.
+	Line int `json:"line"`
+	// The version of the file that the number is in.
+	Side DiffSide `json:"side"`
+	// What must change.
+	Body string `json:"body"`
+}
+
+// GetPath returns LineCommentInput.Path, and is useful for accessing the field via an interface.
+func (v *LineCommentInput) GetPath() string { return v.Path }
+
+// GetLine returns LineCommentInput.Line, and is useful for accessing the field via an interface.
+func (v *LineCommentInput) GetLine() int { return v.Line }
+
+// GetSide returns LineCommentInput.Side, and is useful for accessing the field via an interface.
+func (v *LineCommentInput) GetSide() DiffSide { return v.Side }
+
+// GetBody returns LineCommentInput.Body, and is useful for accessing the field via an interface.
+func (v *LineCommentInput) GetBody() string { return v.Body }
 
 // ListAskedExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -7570,6 +7881,30 @@ type OpenSessionResultSessionPayload struct {
 // GetSession returns OpenSessionResultSessionPayload.Session, and is useful for accessing the field via an interface.
 func (v *OpenSessionResultSessionPayload) GetSession() Session { return v.Session }
 
+// What a task's reviewer has made of a session's work.
+type OpinionStatus string
+
+const (
+	// The reviewer is at work.
+	OpinionStatusPending OpinionStatus = "PENDING"
+	// It has approved the work as it is now.
+	OpinionStatusApproved OpinionStatus = "APPROVED"
+	// It has asked for changes.
+	OpinionStatusChangesRequested OpinionStatus = "CHANGES_REQUESTED"
+	// It failed, was stopped, or gave no verdict.
+	OpinionStatusMissing OpinionStatus = "MISSING"
+	// The work has changed since the reviewer read it.
+	OpinionStatusOutdated OpinionStatus = "OUTDATED"
+)
+
+var AllOpinionStatus = []OpinionStatus{
+	OpinionStatusPending,
+	OpinionStatusApproved,
+	OpinionStatusChangesRequested,
+	OpinionStatusMissing,
+	OpinionStatusOutdated,
+}
+
 // Order includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
 //
@@ -7587,6 +7922,8 @@ type Order struct {
 	Bot OrderBot `json:"bot"`
 	// The conversation that it belongs to.
 	Session OrderSession `json:"session"`
+	// What its runner finds out before the agent starts. Null unless it is the first prompt of a run that has a condition.
+	Condition *OrderCondition `json:"condition"`
 	// The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask.
 	Subtasks OrderSubtasksSubtaskConnection `json:"subtasks"`
 	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
@@ -7626,6 +7963,9 @@ func (v *Order) GetBot() OrderBot { return v.Bot }
 
 // GetSession returns Order.Session, and is useful for accessing the field via an interface.
 func (v *Order) GetSession() OrderSession { return v.Session }
+
+// GetCondition returns Order.Condition, and is useful for accessing the field via an interface.
+func (v *Order) GetCondition() *OrderCondition { return v.Condition }
 
 // GetSubtasks returns Order.Subtasks, and is useful for accessing the field via an interface.
 func (v *Order) GetSubtasks() OrderSubtasksSubtaskConnection { return v.Subtasks }
@@ -7712,6 +8052,38 @@ func (v *OrderChecksCheck) GetName() string { return v.Name }
 // GetStatus returns OrderChecksCheck.Status, and is useful for accessing the field via an interface.
 func (v *OrderChecksCheck) GetStatus() CheckStatus { return v.Status }
 
+// OrderCondition includes the requested fields of the GraphQL type Condition.
+// The GraphQL type's documentation follows.
+//
+// What a runner finds out before a session's agent starts.
+type OrderCondition struct {
+	// `changed`, or the name of one of the project's conditions.
+	Name string `json:"name"`
+	// Whether a person started the run, which then goes on whatever the answer.
+	IsAdvisory bool `json:"isAdvisory"`
+	// Whether the answer has come, and the agent may start.
+	IsMet bool `json:"isMet"`
+	// Where the base stood for the last successful run. Null if there has been none.
+	SeenCommit *string `json:"seenCommit"`
+	// The commit with that run's own work. A base that has exactly its files has not changed. Null if there is none.
+	WorkCommit *string `json:"workCommit"`
+}
+
+// GetName returns OrderCondition.Name, and is useful for accessing the field via an interface.
+func (v *OrderCondition) GetName() string { return v.Name }
+
+// GetIsAdvisory returns OrderCondition.IsAdvisory, and is useful for accessing the field via an interface.
+func (v *OrderCondition) GetIsAdvisory() bool { return v.IsAdvisory }
+
+// GetIsMet returns OrderCondition.IsMet, and is useful for accessing the field via an interface.
+func (v *OrderCondition) GetIsMet() bool { return v.IsMet }
+
+// GetSeenCommit returns OrderCondition.SeenCommit, and is useful for accessing the field via an interface.
+func (v *OrderCondition) GetSeenCommit() *string { return v.SeenCommit }
+
+// GetWorkCommit returns OrderCondition.WorkCommit, and is useful for accessing the field via an interface.
+func (v *OrderCondition) GetWorkCommit() *string { return v.WorkCommit }
+
 // OrderContinuesExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
 //
@@ -7777,6 +8149,10 @@ type OrderSession struct {
 	ExternalId *string `json:"externalId"`
 	// The branch of its worktree. Null without one.
 	Branch *string `json:"branch"`
+	// The model that it asks for. Null leaves it to the agent.
+	Model *string `json:"model"`
+	// The deliveries that started it, one line of JSON each, as its first prompt has them. Null if none did.
+	DeliveryLines *string `json:"deliveryLines"`
 }
 
 // GetTitle returns OrderSession.Title, and is useful for accessing the field via an interface.
@@ -7787,6 +8163,12 @@ func (v *OrderSession) GetExternalId() *string { return v.ExternalId }
 
 // GetBranch returns OrderSession.Branch, and is useful for accessing the field via an interface.
 func (v *OrderSession) GetBranch() *string { return v.Branch }
+
+// GetModel returns OrderSession.Model, and is useful for accessing the field via an interface.
+func (v *OrderSession) GetModel() *string { return v.Model }
+
+// GetDeliveryLines returns OrderSession.DeliveryLines, and is useful for accessing the field via an interface.
+func (v *OrderSession) GetDeliveryLines() *string { return v.DeliveryLines }
 
 // OrderSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
 // The GraphQL type's documentation follows.
@@ -7826,10 +8208,25 @@ func (v *OrderSubtasksSubtaskConnectionNodesSubtask) GetPrompt() string { return
 type OrderTask struct {
 	// The names of the only checks that run after its prompts. Null if all of its project's do, and empty if none does.
 	Checks []string `json:"checks"`
+	// The names of the environment variables, among those that its runner offers, that its programs get.
+	Variables []string `json:"variables"`
+	// Whether its agent may create child tasks at all.
+	MayCreateChildren bool `json:"mayCreateChildren"`
+	// Whether it gives a second opinion on its parent's work.
+	IsReview bool `json:"isReview"`
 }
 
 // GetChecks returns OrderTask.Checks, and is useful for accessing the field via an interface.
 func (v *OrderTask) GetChecks() []string { return v.Checks }
+
+// GetVariables returns OrderTask.Variables, and is useful for accessing the field via an interface.
+func (v *OrderTask) GetVariables() []string { return v.Variables }
+
+// GetMayCreateChildren returns OrderTask.MayCreateChildren, and is useful for accessing the field via an interface.
+func (v *OrderTask) GetMayCreateChildren() bool { return v.MayCreateChildren }
+
+// GetIsReview returns OrderTask.IsReview, and is useful for accessing the field via an interface.
+func (v *OrderTask) GetIsReview() bool { return v.IsReview }
 
 // How a bot ends an execution.
 type Outcome string
@@ -7954,6 +8351,20 @@ func (v *Page) GetHasNextPage() bool { return v.HasNextPage }
 // GetEndCursor returns Page.EndCursor, and is useful for accessing the field via an interface.
 func (v *Page) GetEndCursor() *string { return v.EndCursor }
 
+// A name that a task's prompts use as `{{name}}`.
+type ParameterInput struct {
+	// Up to 64 letters, digits, `_` and `-`.
+	Name string `json:"name"`
+	// Its value unless a start gives another, up to 64 KiB.
+	Default *string `json:"default"`
+}
+
+// GetName returns ParameterInput.Name, and is useful for accessing the field via an interface.
+func (v *ParameterInput) GetName() string { return v.Name }
+
+// GetDefault returns ParameterInput.Default, and is useful for accessing the field via an interface.
+func (v *ParameterInput) GetDefault() *string { return v.Default }
+
 // PastPrompt includes the GraphQL fields of Subtask requested by the fragment PastPrompt.
 // The GraphQL type's documentation follows.
 //
@@ -8035,6 +8446,18 @@ type PastPromptDiffFilesFileDiffConnection struct {
 // GetTotalCount returns PastPromptDiffFilesFileDiffConnection.TotalCount, and is useful for accessing the field via an interface.
 func (v *PastPromptDiffFilesFileDiffConnection) GetTotalCount() int { return v.TotalCount }
 
+// PatchLink includes the GraphQL fields of Diff requested by the fragment PatchLink.
+// The GraphQL type's documentation follows.
+//
+// What changed between two snapshots. The server keeps it, so it is readable while the runner is offline.
+type PatchLink struct {
+	// The exact bytes, whatever their encoding or size, for `git apply`. The URL is signed, and works for at least 15 minutes.
+	PatchUrl string `json:"patchUrl"`
+}
+
+// GetPatchUrl returns PatchLink.PatchUrl, and is useful for accessing the field via an interface.
+func (v *PatchLink) GetPatchUrl() string { return v.PatchUrl }
+
 // PauseTaskResponse is returned by PauseTask on success.
 type PauseTaskResponse struct {
 	// Pauses the task's agent and its timeout clock.
@@ -8114,6 +8537,8 @@ type ProjectFolderInput struct {
 	Overlaps []string `json:"overlaps"`
 	// The names of the checks that the runner runs in it.
 	Checks []string `json:"checks"`
+	// The names of the conditions that the runner can run in it, with `changed`.
+	Conditions []string `json:"conditions"`
 }
 
 // GetProject returns ProjectFolderInput.Project, and is useful for accessing the field via an interface.
@@ -8130,6 +8555,9 @@ func (v *ProjectFolderInput) GetOverlaps() []string { return v.Overlaps }
 
 // GetChecks returns ProjectFolderInput.Checks, and is useful for accessing the field via an interface.
 func (v *ProjectFolderInput) GetChecks() []string { return v.Checks }
+
+// GetConditions returns ProjectFolderInput.Conditions, and is useful for accessing the field via an interface.
+func (v *ProjectFolderInput) GetConditions() []string { return v.Conditions }
 
 // How a prompt's work turned out.
 type PromptResult string
@@ -8963,6 +9391,23 @@ func (v *RelatedTask) GetStatus() TaskStatus { return v.Status }
 // GetAfter returns RelatedTask.After, and is useful for accessing the field via an interface.
 func (v *RelatedTask) GetAfter() []string { return v.After }
 
+// RelatedWork includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type RelatedWork struct {
+	// The child tasks that its agent has created, oldest first.
+	Children []ChildTask `json:"children"`
+	// In a reviewer's session, the diff to review. Null in any other, and once its verdict is no longer awaited.
+	ReviewedDiff *PatchLink `json:"reviewedDiff"`
+}
+
+// GetChildren returns RelatedWork.Children, and is useful for accessing the field via an interface.
+func (v *RelatedWork) GetChildren() []ChildTask { return v.Children }
+
+// GetReviewedDiff returns RelatedWork.ReviewedDiff, and is useful for accessing the field via an interface.
+func (v *RelatedWork) GetReviewedDiff() *PatchLink { return v.ReviewedDiff }
+
 // ReleaseBotHoldResponse is returned by ReleaseBotHold on success.
 type ReleaseBotHoldResponse struct {
 	// For an admin: lets a bot whose quota ran out start work again before `heldUntil`.
@@ -9374,10 +9819,15 @@ func (v *ReportChecksReportChecksExecutionPayload) GetExecution() ReportChecksRe
 type ReportChecksReportChecksExecutionPayloadExecution struct {
 	// Its id.
 	Id string `json:"id"`
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
 }
 
 // GetId returns ReportChecksReportChecksExecutionPayloadExecution.Id, and is useful for accessing the field via an interface.
 func (v *ReportChecksReportChecksExecutionPayloadExecution) GetId() string { return v.Id }
+
+// GetStatus returns ReportChecksReportChecksExecutionPayloadExecution.Status, and is useful for accessing the field via an interface.
+func (v *ReportChecksReportChecksExecutionPayloadExecution) GetStatus() TaskStatus { return v.Status }
 
 // ReportChecksResponse is returned by ReportChecks on success.
 type ReportChecksResponse struct {
@@ -9389,6 +9839,58 @@ type ReportChecksResponse struct {
 // GetReportChecks returns ReportChecksResponse.ReportChecks, and is useful for accessing the field via an interface.
 func (v *ReportChecksResponse) GetReportChecks() ReportChecksReportChecksExecutionPayload {
 	return v.ReportChecks
+}
+
+// A condition's answer.
+type ReportConditionInput struct {
+	// The execution that has the condition.
+	ExecutionId string `json:"executionId"`
+	// The claim's `checkKey`. Needed if a runner made the claim.
+	Key *string `json:"key"`
+	// Whether it said yes.
+	IsMet bool `json:"isMet"`
+	// What it printed. After a yes, the last 16 KiB are added to the prompt as data.
+	Output *string `json:"output"`
+	// For `changed`, the base's present commit.
+	Commit *string `json:"commit"`
+}
+
+// GetExecutionId returns ReportConditionInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *ReportConditionInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetKey returns ReportConditionInput.Key, and is useful for accessing the field via an interface.
+func (v *ReportConditionInput) GetKey() *string { return v.Key }
+
+// GetIsMet returns ReportConditionInput.IsMet, and is useful for accessing the field via an interface.
+func (v *ReportConditionInput) GetIsMet() bool { return v.IsMet }
+
+// GetOutput returns ReportConditionInput.Output, and is useful for accessing the field via an interface.
+func (v *ReportConditionInput) GetOutput() *string { return v.Output }
+
+// GetCommit returns ReportConditionInput.Commit, and is useful for accessing the field via an interface.
+func (v *ReportConditionInput) GetCommit() *string { return v.Commit }
+
+// ReportConditionReportConditionReportConditionPayload includes the requested fields of the GraphQL type ReportConditionPayload.
+// The GraphQL type's documentation follows.
+//
+// What follows from a condition's answer.
+type ReportConditionReportConditionReportConditionPayload struct {
+	// Whether to read the prompt again and start the agent. That is so after a no too, if a person has written to the session meanwhile.
+	MayStart bool `json:"mayStart"`
+}
+
+// GetMayStart returns ReportConditionReportConditionReportConditionPayload.MayStart, and is useful for accessing the field via an interface.
+func (v *ReportConditionReportConditionReportConditionPayload) GetMayStart() bool { return v.MayStart }
+
+// ReportConditionResponse is returned by ReportCondition on success.
+type ReportConditionResponse struct {
+	// For a bot: gives the answer of an execution's condition. After a no, the execution and its session are deleted, and the run counts as skipped.
+	ReportCondition ReportConditionReportConditionReportConditionPayload `json:"reportCondition"`
+}
+
+// GetReportCondition returns ReportConditionResponse.ReportCondition, and is useful for accessing the field via an interface.
+func (v *ReportConditionResponse) GetReportCondition() ReportConditionReportConditionReportConditionPayload {
+	return v.ReportCondition
 }
 
 // ReportMessagesReportMessagesExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
@@ -10027,6 +10529,8 @@ type ReportSessionInput struct {
 	Branch *string `json:"branch,omitempty"`
 	// The commit at which that branch began.
 	BaseCommit *string `json:"baseCommit,omitempty"`
+	// The model that this execution's agent uses.
+	Model *string `json:"model"`
 }
 
 // GetExecutionId returns ReportSessionInput.ExecutionId, and is useful for accessing the field via an interface.
@@ -10040,6 +10544,9 @@ func (v *ReportSessionInput) GetBranch() *string { return v.Branch }
 
 // GetBaseCommit returns ReportSessionInput.BaseCommit, and is useful for accessing the field via an interface.
 func (v *ReportSessionInput) GetBaseCommit() *string { return v.BaseCommit }
+
+// GetModel returns ReportSessionInput.Model, and is useful for accessing the field via an interface.
+func (v *ReportSessionInput) GetModel() *string { return v.Model }
 
 // ReportSessionReportSessionSessionPayload includes the requested fields of the GraphQL type SessionPayload.
 // The GraphQL type's documentation follows.
@@ -11265,6 +11772,40 @@ func (v *SessionBot) GetId() string { return v.Id }
 // GetName returns SessionBot.Name, and is useful for accessing the field via an interface.
 func (v *SessionBot) GetName() string { return v.Name }
 
+// SessionFamily includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type SessionFamily struct {
+	// The child tasks that its agent has created, oldest first.
+	Children []ChildTask `json:"children"`
+	// Its reviewer's latest review. Null if it has had none.
+	SecondOpinion *SessionFamilySecondOpinion `json:"secondOpinion"`
+}
+
+// GetChildren returns SessionFamily.Children, and is useful for accessing the field via an interface.
+func (v *SessionFamily) GetChildren() []ChildTask { return v.Children }
+
+// GetSecondOpinion returns SessionFamily.SecondOpinion, and is useful for accessing the field via an interface.
+func (v *SessionFamily) GetSecondOpinion() *SessionFamilySecondOpinion { return v.SecondOpinion }
+
+// SessionFamilySecondOpinion includes the requested fields of the GraphQL type SecondOpinion.
+// The GraphQL type's documentation follows.
+//
+// A session's latest review by its task's reviewer.
+type SessionFamilySecondOpinion struct {
+	// What has come of it.
+	Status OpinionStatus `json:"status"`
+	// How many times comments have gone to the agent since a person's last prompt.
+	Rounds int `json:"rounds"`
+}
+
+// GetStatus returns SessionFamilySecondOpinion.Status, and is useful for accessing the field via an interface.
+func (v *SessionFamilySecondOpinion) GetStatus() OpinionStatus { return v.Status }
+
+// GetRounds returns SessionFamilySecondOpinion.Rounds, and is useful for accessing the field via an interface.
+func (v *SessionFamilySecondOpinion) GetRounds() int { return v.Rounds }
+
 // Conditions that a session must all meet.
 type SessionFilter struct {
 	// It is this bot's.
@@ -11551,6 +12092,28 @@ type SkipPromptSkipPromptSessionPayloadSession struct {
 // GetId returns SkipPromptSkipPromptSessionPayloadSession.Id, and is useful for accessing the field via an interface.
 func (v *SkipPromptSkipPromptSessionPayloadSession) GetId() string { return v.Id }
 
+// SkippedRuns includes the requested fields of the GraphQL type SkippedRuns.
+// The GraphQL type's documentation follows.
+//
+// Runs in a row to which a task's condition said no.
+type SkippedRuns struct {
+	// How many.
+	Count int `json:"count"`
+	// When the first was due.
+	FirstAt time.Time `json:"firstAt"`
+	// When the last was due.
+	LastAt time.Time `json:"lastAt"`
+}
+
+// GetCount returns SkippedRuns.Count, and is useful for accessing the field via an interface.
+func (v *SkippedRuns) GetCount() int { return v.Count }
+
+// GetFirstAt returns SkippedRuns.FirstAt, and is useful for accessing the field via an interface.
+func (v *SkippedRuns) GetFirstAt() time.Time { return v.FirstAt }
+
+// GetLastAt returns SkippedRuns.LastAt, and is useful for accessing the field via an interface.
+func (v *SkippedRuns) GetLastAt() time.Time { return v.LastAt }
+
 // Spend includes the GraphQL fields of UsageRow requested by the fragment Spend.
 // The GraphQL type's documentation follows.
 //
@@ -11820,6 +12383,67 @@ type StopTaskResultTaskPayload struct {
 // GetTask returns StopTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *StopTaskResultTaskPayload) GetTask() Task { return v.Task }
 
+// A reviewer's verdict.
+type SubmitVerdictInput struct {
+	// The reviewer's execution.
+	ExecutionId string `json:"executionId"`
+	// Whether the work may land as it is. Then there must be no comments.
+	Approve bool `json:"approve"`
+	// The overall judgement.
+	Summary *string `json:"summary"`
+	// Up to 50 things that must change.
+	Comments []LineCommentInput `json:"comments"`
+}
+
+// GetExecutionId returns SubmitVerdictInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *SubmitVerdictInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetApprove returns SubmitVerdictInput.Approve, and is useful for accessing the field via an interface.
+func (v *SubmitVerdictInput) GetApprove() bool { return v.Approve }
+
+// GetSummary returns SubmitVerdictInput.Summary, and is useful for accessing the field via an interface.
+func (v *SubmitVerdictInput) GetSummary() *string { return v.Summary }
+
+// GetComments returns SubmitVerdictInput.Comments, and is useful for accessing the field via an interface.
+func (v *SubmitVerdictInput) GetComments() []LineCommentInput { return v.Comments }
+
+// SubmitVerdictResponse is returned by SubmitVerdict on success.
+type SubmitVerdictResponse struct {
+	// For a reviewer: approves the work, or leaves comments for its author. It replaces an earlier verdict, and counts once the reviewer's task has completed.
+	SubmitVerdict SubmitVerdictSubmitVerdictExecutionPayload `json:"submitVerdict"`
+}
+
+// GetSubmitVerdict returns SubmitVerdictResponse.SubmitVerdict, and is useful for accessing the field via an interface.
+func (v *SubmitVerdictResponse) GetSubmitVerdict() SubmitVerdictSubmitVerdictExecutionPayload {
+	return v.SubmitVerdict
+}
+
+// SubmitVerdictSubmitVerdictExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on an execution.
+type SubmitVerdictSubmitVerdictExecutionPayload struct {
+	// The execution, after the mutation.
+	Execution SubmitVerdictSubmitVerdictExecutionPayloadExecution `json:"execution"`
+}
+
+// GetExecution returns SubmitVerdictSubmitVerdictExecutionPayload.Execution, and is useful for accessing the field via an interface.
+func (v *SubmitVerdictSubmitVerdictExecutionPayload) GetExecution() SubmitVerdictSubmitVerdictExecutionPayloadExecution {
+	return v.Execution
+}
+
+// SubmitVerdictSubmitVerdictExecutionPayloadExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type SubmitVerdictSubmitVerdictExecutionPayloadExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns SubmitVerdictSubmitVerdictExecutionPayloadExecution.Id, and is useful for accessing the field via an interface.
+func (v *SubmitVerdictSubmitVerdictExecutionPayloadExecution) GetId() string { return v.Id }
+
 // Conditions that a subtask must all meet.
 type SubtaskFilter struct {
 	// It changed this file, under its old or new path, or a file in this folder. The last components of a path are enough. For a subtask without a diff, the paths in its tool calls are used.
@@ -11901,10 +12525,28 @@ type Task struct {
 	Land *LandMode `json:"land"`
 	// Whether `land` merges the work as one commit.
 	Squash bool `json:"squash"`
-	// How many times the agent works on a pull request's feedback before Errand stops following it.
+	// How many times the agent works on its reviewer's comments, and on a pull request's feedback, before that is left to a person.
 	MaxRounds int `json:"maxRounds"`
 	// The ids of the tasks that must be done before a session of this one starts. A `base` that is a task is among them. Some may have been deleted.
 	After []string `json:"after"`
+	// The model that its sessions ask for. Null leaves it to the agent.
+	Model *string `json:"model"`
+	// The names that its prompts use as `{{name}}`. Empty for an execution's secret, and for a bot that no longer has the task.
+	Parameters []TaskParametersParameter `json:"parameters"`
+	// The names of the environment variables, among those that its runner offers, that its programs get.
+	Variables []string `json:"variables"`
+	// What must say yes before a scheduled or triggered run starts its agent: `changed`, or one of its project's conditions. Null if every run starts it.
+	Condition *string `json:"condition"`
+	// The runs that its condition has skipped since its latest execution. Null if there are none.
+	SkippedRuns *SkippedRuns `json:"skippedRuns"`
+	// How many child tasks the agent of one session may create, with those that they create.
+	MaxChildren int `json:"maxChildren"`
+	// The bot that must approve a session's work before that lands by itself. Null if none does, and for a bot.
+	Reviewer *TaskReviewerBot `json:"reviewer"`
+	// The task whose agent created it, or whose work it reviews. Null for a person's task, if that was deleted, or if the caller may not see it.
+	Parent *TaskParentTask `json:"parent"`
+	// Whether it gives a second opinion on its parent's work.
+	IsReview bool `json:"isReview"`
 	// The URL that starts it. Null if it has none.
 	Trigger *TriggerInfo `json:"trigger"`
 	// Whether it runs again automatically.
@@ -11988,6 +12630,33 @@ func (v *Task) GetMaxRounds() int { return v.MaxRounds }
 
 // GetAfter returns Task.After, and is useful for accessing the field via an interface.
 func (v *Task) GetAfter() []string { return v.After }
+
+// GetModel returns Task.Model, and is useful for accessing the field via an interface.
+func (v *Task) GetModel() *string { return v.Model }
+
+// GetParameters returns Task.Parameters, and is useful for accessing the field via an interface.
+func (v *Task) GetParameters() []TaskParametersParameter { return v.Parameters }
+
+// GetVariables returns Task.Variables, and is useful for accessing the field via an interface.
+func (v *Task) GetVariables() []string { return v.Variables }
+
+// GetCondition returns Task.Condition, and is useful for accessing the field via an interface.
+func (v *Task) GetCondition() *string { return v.Condition }
+
+// GetSkippedRuns returns Task.SkippedRuns, and is useful for accessing the field via an interface.
+func (v *Task) GetSkippedRuns() *SkippedRuns { return v.SkippedRuns }
+
+// GetMaxChildren returns Task.MaxChildren, and is useful for accessing the field via an interface.
+func (v *Task) GetMaxChildren() int { return v.MaxChildren }
+
+// GetReviewer returns Task.Reviewer, and is useful for accessing the field via an interface.
+func (v *Task) GetReviewer() *TaskReviewerBot { return v.Reviewer }
+
+// GetParent returns Task.Parent, and is useful for accessing the field via an interface.
+func (v *Task) GetParent() *TaskParentTask { return v.Parent }
+
+// GetIsReview returns Task.IsReview, and is useful for accessing the field via an interface.
+func (v *Task) GetIsReview() bool { return v.IsReview }
 
 // GetTrigger returns Task.Trigger, and is useful for accessing the field via an interface.
 func (v *Task) GetTrigger() *TriggerInfo { return v.Trigger }
@@ -12117,6 +12786,57 @@ var AllTaskGroup = []TaskGroup{
 	TaskGroupUpcoming,
 	TaskGroupFinished,
 }
+
+// TaskParametersParameter includes the requested fields of the GraphQL type Parameter.
+// The GraphQL type's documentation follows.
+//
+// A name that a task's prompts use as `{{name}}`.
+type TaskParametersParameter struct {
+	// Its name.
+	Name string `json:"name"`
+	// Its value unless a start gives another. Null if each start must give one.
+	Default *string `json:"default"`
+}
+
+// GetName returns TaskParametersParameter.Name, and is useful for accessing the field via an interface.
+func (v *TaskParametersParameter) GetName() string { return v.Name }
+
+// GetDefault returns TaskParametersParameter.Default, and is useful for accessing the field via an interface.
+func (v *TaskParametersParameter) GetDefault() *string { return v.Default }
+
+// TaskParentTask includes the requested fields of the GraphQL type Task.
+// The GraphQL type's documentation follows.
+//
+// What to do, and by which bot.
+type TaskParentTask struct {
+	// Its id.
+	Id string `json:"id"`
+	// A few words that name the task.
+	Title string `json:"title"`
+}
+
+// GetId returns TaskParentTask.Id, and is useful for accessing the field via an interface.
+func (v *TaskParentTask) GetId() string { return v.Id }
+
+// GetTitle returns TaskParentTask.Title, and is useful for accessing the field via an interface.
+func (v *TaskParentTask) GetTitle() string { return v.Title }
+
+// TaskReviewerBot includes the requested fields of the GraphQL type Bot.
+// The GraphQL type's documentation follows.
+//
+// A worker that tasks are assigned to.
+type TaskReviewerBot struct {
+	// Its id.
+	Id string `json:"id"`
+	// Unique among the workspace's bots that are not archived.
+	Name string `json:"name"`
+}
+
+// GetId returns TaskReviewerBot.Id, and is useful for accessing the field via an interface.
+func (v *TaskReviewerBot) GetId() string { return v.Id }
+
+// GetName returns TaskReviewerBot.Name, and is useful for accessing the field via an interface.
+func (v *TaskReviewerBot) GetName() string { return v.Name }
 
 // The status of an execution. A task has the status of its latest execution.
 type TaskStatus string
@@ -12274,6 +12994,12 @@ const (
 	TriggerCheck Trigger = "CHECK"
 	// The session's work is merged, pushed or made a pull request. Its runner does this itself, and there is no subtask.
 	TriggerLand Trigger = "LAND"
+	// The agent has created child tasks. It waits for them, and then gets their results as its prompt.
+	TriggerChildren Trigger = "CHILDREN"
+	// It waits for the task's reviewer. No agent gets it, it has no subtask, and its summary is the verdict.
+	TriggerReview Trigger = "REVIEW"
+	// The reviewer has asked for changes, and the agent gets its comments.
+	TriggerReviewComments Trigger = "REVIEW_COMMENTS"
 )
 
 var AllTrigger = []Trigger{
@@ -12288,6 +13014,9 @@ var AllTrigger = []Trigger{
 	TriggerFix,
 	TriggerCheck,
 	TriggerLand,
+	TriggerChildren,
+	TriggerReview,
+	TriggerReviewComments,
 }
 
 // TriggerInfo includes the GraphQL fields of TaskTrigger requested by the fragment TriggerInfo.
@@ -12373,6 +13102,9 @@ func (v *Turn) GetWaitingUntil() *time.Time { return v.Execution.WaitingUntil }
 
 // GetSteps returns Turn.Steps, and is useful for accessing the field via an interface.
 func (v *Turn) GetSteps() []Step { return v.Execution.Steps }
+
+// GetModel returns Turn.Model, and is useful for accessing the field via an interface.
+func (v *Turn) GetModel() *string { return v.Execution.Model }
 
 // GetTokenUsage returns Turn.TokenUsage, and is useful for accessing the field via an interface.
 func (v *Turn) GetTokenUsage() int64 { return v.Execution.TokenUsage }
@@ -12489,6 +13221,8 @@ type __premarshalTurn struct {
 
 	Steps []Step `json:"steps"`
 
+	Model *string `json:"model"`
+
 	TokenUsage int64 `json:"tokenUsage"`
 
 	Usage ExecutionUsage `json:"usage"`
@@ -12555,6 +13289,7 @@ func (v *Turn) __premarshalJSON() (*__premarshalTurn, error) {
 	retval.WaitingFor = v.Execution.WaitingFor
 	retval.WaitingUntil = v.Execution.WaitingUntil
 	retval.Steps = v.Execution.Steps
+	retval.Model = v.Execution.Model
 	retval.TokenUsage = v.Execution.TokenUsage
 	retval.Usage = v.Execution.Usage
 	retval.Result = v.Execution.Result
@@ -12960,8 +13695,12 @@ const (
 	WaitReasonQuota WaitReason = "QUOTA"
 	// Its bot or its workspace has reached a daily cap.
 	WaitReasonDailyCap WaitReason = "DAILY_CAP"
-	// Not all the tasks in its task's `after` are done.
+	// Not all the tasks in its task's `after` are done or, for a child task, the prompt that created it is not over.
 	WaitReasonDependency WaitReason = "DEPENDENCY"
+	// Some of its session's child tasks have not ended.
+	WaitReasonChildren WaitReason = "CHILDREN"
+	// Its reviewer has not finished.
+	WaitReasonReview WaitReason = "REVIEW"
 )
 
 var AllWaitReason = []WaitReason{
@@ -12973,6 +13712,8 @@ var AllWaitReason = []WaitReason{
 	WaitReasonQuota,
 	WaitReasonDailyCap,
 	WaitReasonDependency,
+	WaitReasonChildren,
+	WaitReasonReview,
 }
 
 // WantedFile includes the requested fields of the GraphQL type FileRequest.
@@ -13294,6 +14035,14 @@ type __CreateBotInput struct {
 // GetInput returns __CreateBotInput.Input, and is useful for accessing the field via an interface.
 func (v *__CreateBotInput) GetInput() CreateBotInput { return v.Input }
 
+// __CreateChildTaskInput is used internally by genqlient
+type __CreateChildTaskInput struct {
+	Input CreateChildTaskInput `json:"input"`
+}
+
+// GetInput returns __CreateChildTaskInput.Input, and is useful for accessing the field via an interface.
+func (v *__CreateChildTaskInput) GetInput() CreateChildTaskInput { return v.Input }
+
 // __CreateTaskInput is used internally by genqlient
 type __CreateTaskInput struct {
 	Input CreateTaskInput `json:"input"`
@@ -13606,6 +14355,14 @@ type __GetRecordInput struct {
 // GetExecutionId returns __GetRecordInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__GetRecordInput) GetExecutionId() string { return v.ExecutionId }
 
+// __GetRelatedWorkInput is used internally by genqlient
+type __GetRelatedWorkInput struct {
+	ExecutionId string `json:"executionId"`
+}
+
+// GetExecutionId returns __GetRelatedWorkInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__GetRelatedWorkInput) GetExecutionId() string { return v.ExecutionId }
+
 // __GetReportTotalsInput is used internally by genqlient
 type __GetReportTotalsInput struct {
 	Since *time.Time `json:"since"`
@@ -13621,6 +14378,14 @@ type __GetSessionDiffRefsInput struct {
 
 // GetId returns __GetSessionDiffRefsInput.Id, and is useful for accessing the field via an interface.
 func (v *__GetSessionDiffRefsInput) GetId() string { return v.Id }
+
+// __GetSessionFamilyInput is used internally by genqlient
+type __GetSessionFamilyInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __GetSessionFamilyInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetSessionFamilyInput) GetId() string { return v.Id }
 
 // __GetSessionHolderInput is used internally by genqlient
 type __GetSessionHolderInput struct {
@@ -14210,6 +14975,14 @@ type __ReportChecksInput struct {
 // GetInput returns __ReportChecksInput.Input, and is useful for accessing the field via an interface.
 func (v *__ReportChecksInput) GetInput() ReportChecksInput { return v.Input }
 
+// __ReportConditionInput is used internally by genqlient
+type __ReportConditionInput struct {
+	Input ReportConditionInput `json:"input"`
+}
+
+// GetInput returns __ReportConditionInput.Input, and is useful for accessing the field via an interface.
+func (v *__ReportConditionInput) GetInput() ReportConditionInput { return v.Input }
+
 // __ReportMessagesInput is used internally by genqlient
 type __ReportMessagesInput struct {
 	ExecutionId string            `json:"executionId"`
@@ -14292,12 +15065,16 @@ func (v *__ReportUsageInput) GetUsage() UsageInput { return v.Usage }
 
 // __RestartTaskInput is used internally by genqlient
 type __RestartTaskInput struct {
-	Id  string `json:"id"`
-	Key string `json:"key"`
+	Id        string          `json:"id"`
+	Arguments []ArgumentInput `json:"arguments"`
+	Key       string          `json:"key"`
 }
 
 // GetId returns __RestartTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__RestartTaskInput) GetId() string { return v.Id }
+
+// GetArguments returns __RestartTaskInput.Arguments, and is useful for accessing the field via an interface.
+func (v *__RestartTaskInput) GetArguments() []ArgumentInput { return v.Arguments }
 
 // GetKey returns __RestartTaskInput.Key, and is useful for accessing the field via an interface.
 func (v *__RestartTaskInput) GetKey() string { return v.Key }
@@ -14460,12 +15237,16 @@ func (v *__SkipPromptInput) GetKey() string { return v.Key }
 
 // __StartTaskInput is used internally by genqlient
 type __StartTaskInput struct {
-	Id  string `json:"id"`
-	Key string `json:"key"`
+	Id        string          `json:"id"`
+	Arguments []ArgumentInput `json:"arguments"`
+	Key       string          `json:"key"`
 }
 
 // GetId returns __StartTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__StartTaskInput) GetId() string { return v.Id }
+
+// GetArguments returns __StartTaskInput.Arguments, and is useful for accessing the field via an interface.
+func (v *__StartTaskInput) GetArguments() []ArgumentInput { return v.Arguments }
 
 // GetKey returns __StartTaskInput.Key, and is useful for accessing the field via an interface.
 func (v *__StartTaskInput) GetKey() string { return v.Key }
@@ -14493,6 +15274,14 @@ type __StopTaskKeepingScheduleInput struct {
 
 // GetId returns __StopTaskKeepingScheduleInput.Id, and is useful for accessing the field via an interface.
 func (v *__StopTaskKeepingScheduleInput) GetId() string { return v.Id }
+
+// __SubmitVerdictInput is used internally by genqlient
+type __SubmitVerdictInput struct {
+	Input SubmitVerdictInput `json:"input"`
+}
+
+// GetInput returns __SubmitVerdictInput.Input, and is useful for accessing the field via an interface.
+func (v *__SubmitVerdictInput) GetInput() SubmitVerdictInput { return v.Input }
 
 // __TestWebhookInput is used internally by genqlient
 type __TestWebhookInput struct {
@@ -14811,6 +15600,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -15601,6 +16391,60 @@ func CreateBot(
 	return data_, err_
 }
 
+// The mutation executed by CreateChildTask.
+const CreateChildTask_Operation = `
+mutation CreateChildTask ($input: CreateChildTaskInput!) {
+	createChildTask(input: $input) {
+		child {
+			... ChildTask
+		}
+	}
+}
+fragment ChildTask on ChildTask {
+	id
+	title
+	status
+	hasStarted
+	reply
+	error {
+		code
+		message
+	}
+	isMerged
+	diff {
+		... PatchLink
+	}
+}
+fragment PatchLink on Diff {
+	patchUrl
+}
+`
+
+func CreateChildTask(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CreateChildTaskInput,
+) (data_ *CreateChildTaskResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CreateChildTask",
+		Query:  CreateChildTask_Operation,
+		Variables: &__CreateChildTaskInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CreateChildTaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by CreateTask.
 const CreateTask_Operation = `
 mutation CreateTask ($input: CreateTaskInput!) {
@@ -15640,6 +16484,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -15704,6 +16570,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -16209,6 +17076,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -17029,6 +17897,8 @@ fragment LandingSession on Session {
 	currentExecution {
 		id
 		status
+		trigger
+		startedAt
 	}
 	subtasks(first: 0) {
 		totalCount
@@ -17131,6 +18001,15 @@ query GetOrder ($executionId: ID!) {
 			title
 			externalId
 			branch
+			model
+			deliveryLines
+		}
+		condition {
+			name
+			isAdvisory
+			isMet
+			seenCommit
+			workCommit
 		}
 		subtasks(first: 1) {
 			nodes {
@@ -17153,6 +18032,9 @@ query GetOrder ($executionId: ID!) {
 		}
 		task {
 			checks
+			variables
+			mayCreateChildren
+			isReview
 		}
 		checks {
 			name
@@ -17277,6 +18159,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -17359,6 +18263,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -17709,6 +18614,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -17875,6 +18781,66 @@ func GetRecord(
 	}
 
 	data_ = &GetRecordResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetRelatedWork.
+const GetRelatedWork_Operation = `
+query GetRelatedWork ($executionId: ID!) {
+	execution(id: $executionId) {
+		session {
+			children {
+				... ChildTask
+			}
+			reviewedDiff {
+				... PatchLink
+			}
+		}
+	}
+}
+fragment ChildTask on ChildTask {
+	id
+	title
+	status
+	hasStarted
+	reply
+	error {
+		code
+		message
+	}
+	isMerged
+	diff {
+		... PatchLink
+	}
+}
+fragment PatchLink on Diff {
+	patchUrl
+}
+`
+
+// What an agent may read of other tasks' work.
+func GetRelatedWork(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+) (data_ *GetRelatedWorkResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetRelatedWork",
+		Query:  GetRelatedWork_Operation,
+		Variables: &__GetRelatedWorkInput{
+			ExecutionId: executionId,
+		},
+	}
+
+	data_ = &GetRelatedWorkResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -18053,6 +19019,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -18178,6 +19145,64 @@ func GetSessionDiffRefs(
 	return data_, err_
 }
 
+// The query executed by GetSessionFamily.
+const GetSessionFamily_Operation = `
+query GetSessionFamily ($id: ID!) {
+	session(id: $id) {
+		children {
+			... ChildTask
+		}
+		secondOpinion {
+			status
+			rounds
+		}
+	}
+}
+fragment ChildTask on ChildTask {
+	id
+	title
+	status
+	hasStarted
+	reply
+	error {
+		code
+		message
+	}
+	isMerged
+	diff {
+		... PatchLink
+	}
+}
+fragment PatchLink on Diff {
+	patchUrl
+}
+`
+
+func GetSessionFamily(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *GetSessionFamilyResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetSessionFamily",
+		Query:  GetSessionFamily_Operation,
+		Variables: &__GetSessionFamilyInput{
+			Id: id,
+		},
+	}
+
+	data_ = &GetSessionFamilyResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetSessionHolder.
 const GetSessionHolder_Operation = `
 query GetSessionHolder ($id: ID!) {
@@ -18286,6 +19311,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -18350,6 +19397,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -18532,6 +19580,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -20867,6 +21916,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -21157,6 +22207,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -21225,6 +22297,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -21355,6 +22428,8 @@ fragment LandingSession on Session {
 	currentExecution {
 		id
 		status
+		trigger
+		startedAt
 	}
 	subtasks(first: 0) {
 		totalCount
@@ -21555,6 +22630,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -21679,6 +22755,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -21743,6 +22841,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -22035,6 +23134,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -22193,6 +23293,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -22257,6 +23379,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -22547,6 +23670,7 @@ mutation ReportChecks ($input: ReportChecksInput!) {
 	reportChecks(input: $input) {
 		execution {
 			id
+			status
 		}
 	}
 }
@@ -22566,6 +23690,40 @@ func ReportChecks(
 	}
 
 	data_ = &ReportChecksResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ReportCondition.
+const ReportCondition_Operation = `
+mutation ReportCondition ($input: ReportConditionInput!) {
+	reportCondition(input: $input) {
+		mayStart
+	}
+}
+`
+
+func ReportCondition(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ReportConditionInput,
+) (data_ *ReportConditionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReportCondition",
+		Query:  ReportCondition_Operation,
+		Variables: &__ReportConditionInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ReportConditionResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -22875,8 +24033,8 @@ func ReportUsage(
 
 // The mutation executed by RestartTask.
 const RestartTask_Operation = `
-mutation RestartTask ($id: ID!, $key: String!) {
-	result: restartTask(id: $id, idempotencyKey: $key) {
+mutation RestartTask ($id: ID!, $arguments: [ArgumentInput!], $key: String!) {
+	result: restartTask(id: $id, arguments: $arguments, idempotencyKey: $key) {
 		notices
 		task {
 			... Task
@@ -22913,6 +24071,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -22977,6 +24157,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -23041,14 +24222,16 @@ func RestartTask(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	id string,
+	arguments []ArgumentInput,
 	key string,
 ) (data_ *RestartTaskResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "RestartTask",
 		Query:  RestartTask_Operation,
 		Variables: &__RestartTaskInput{
-			Id:  id,
-			Key: key,
+			Id:        id,
+			Arguments: arguments,
+			Key:       key,
 		},
 	}
 
@@ -23103,6 +24286,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -23167,6 +24372,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -23691,6 +24897,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -23755,6 +24983,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -23931,8 +25160,8 @@ func SkipPrompt(
 
 // The mutation executed by StartTask.
 const StartTask_Operation = `
-mutation StartTask ($id: ID!, $key: String!) {
-	result: startTask(id: $id, idempotencyKey: $key) {
+mutation StartTask ($id: ID!, $arguments: [ArgumentInput!], $key: String!) {
+	result: startTask(id: $id, arguments: $arguments, idempotencyKey: $key) {
 		task {
 			... Task
 		}
@@ -23968,6 +25197,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -24032,6 +25283,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -24096,14 +25348,16 @@ func StartTask(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	id string,
+	arguments []ArgumentInput,
 	key string,
 ) (data_ *StartTaskResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "StartTask",
 		Query:  StartTask_Operation,
 		Variables: &__StartTaskInput{
-			Id:  id,
-			Key: key,
+			Id:        id,
+			Arguments: arguments,
+			Key:       key,
 		},
 	}
 
@@ -24202,6 +25456,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -24266,6 +25542,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -24390,6 +25667,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -24454,6 +25753,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd
@@ -24528,6 +25828,42 @@ func StopTaskKeepingSchedule(
 	}
 
 	data_ = &StopTaskKeepingScheduleResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by SubmitVerdict.
+const SubmitVerdict_Operation = `
+mutation SubmitVerdict ($input: SubmitVerdictInput!) {
+	submitVerdict(input: $input) {
+		execution {
+			id
+		}
+	}
+}
+`
+
+func SubmitVerdict(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input SubmitVerdictInput,
+) (data_ *SubmitVerdictResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SubmitVerdict",
+		Query:  SubmitVerdict_Operation,
+		Variables: &__SubmitVerdictInput{
+			Input: input,
+		},
+	}
+
+	data_ = &SubmitVerdictResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -24765,6 +26101,28 @@ fragment Task on Task {
 	squash
 	maxRounds
 	after
+	model
+	parameters {
+		name
+		default
+	}
+	variables
+	condition
+	skippedRuns {
+		count
+		firstAt
+		lastAt
+	}
+	maxChildren
+	reviewer {
+		id
+		name
+	}
+	parent {
+		id
+		title
+	}
+	isReview
 	trigger {
 		... TriggerInfo
 	}
@@ -24829,6 +26187,7 @@ fragment Execution on Execution {
 	steps {
 		... Step
 	}
+	model
 	tokenUsage
 	usage {
 		costUsd

@@ -42,6 +42,7 @@ func NewKey() string { return rand.Text() }
 var idempotentMutations = map[string]bool{
 	"AcknowledgeMessage": true, "AddDeliverable": true, "AddPretask": true, "AnnounceRunner": true,
 	"AskQuestion": true, "ClaimExecution": true, "CreateTask": true, "FinishExecution": true,
+	"CreateChildTask": true, "ReportCondition": true, "SubmitVerdict": true,
 	"RenewLease": true, "ReorderPretasks": true, "ReportCheckpoint": true, "ReportMessages": true,
 	"ReportNoDiff": true, "ReportSession": true, "ReportSteps": true, "ReportUsage": true,
 	"RestartTask": true, "RevertSubtask": true, "RunNextPretask": true, "SendMessage": true,

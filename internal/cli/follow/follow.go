@@ -168,7 +168,8 @@ func (f *Follower) followEvents(ctx context.Context, after string) (*client.Task
 				f.explainWait(ctx, text.Of(created.ExecutionId))
 				unclaimed.Reset(view.ExplainAfter)
 			}
-			if task, err := f.handle(ctx, event); task != nil || err != nil {
+			// A later event says why an execution is gone.
+			if task, err := f.handle(ctx, event); (task != nil || err != nil) && !errors.Is(err, lookup.ErrNoExecution) {
 				return task, err
 			}
 		}
@@ -238,7 +239,7 @@ func (f *Follower) handle(ctx context.Context, event client.Event) (*client.Task
 // case following continues.
 func (f *Follower) finished(ctx context.Context, executionID string) (*client.Task, error) {
 	task, err := lookup.GetTask(ctx, f.api, f.taskID)
-	if err != nil || task.CurrentExecution.Id != executionID {
+	if err != nil || task.CurrentExecution == nil || task.CurrentExecution.Id != executionID {
 		return nil, err
 	}
 	return task, f.printResult(ctx, executionID)

@@ -36,13 +36,16 @@ func TaskIDFor(ctx context.Context, api *client.Client, name string) (string, er
 	return TaskIDOf(session)
 }
 
+// ErrNoExecution means that an execution is gone.
+var ErrNoExecution = errors.New("the task was deleted, or its condition has skipped this run")
+
 // GetTurn returns an execution with all the prompts that it worked on.
 func GetTurn(ctx context.Context, api *client.Client, executionID string) (*client.Turn, error) {
 	var turn *client.Turn
 	prompts, err := client.Gather(client.NoLimit, func(first int, after *string) ([]client.PastPrompt, client.Page, error) {
 		reply, err := client.GetTurn(ctx, api, executionID, first, after)
 		if err == nil && reply.Execution == nil {
-			err = errors.New("the task was deleted")
+			err = ErrNoExecution
 		}
 		if err != nil {
 			return nil, client.Page{}, err

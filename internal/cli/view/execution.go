@@ -164,6 +164,9 @@ func (v *Execution) Result(execution *client.Execution) {
 	if execution.Attempt > 1 {
 		spent = append(spent, "attempt "+strconv.Itoa(execution.Attempt))
 	}
+	if execution.Model != nil {
+		spent = append(spent, *execution.Model)
+	}
 	if execution.Duration != nil && *execution.Duration > 0 {
 		spent = append(spent, term.FormatSeconds(*execution.Duration))
 	}
@@ -211,6 +214,10 @@ func (v *Execution) outcome(e *client.Execution) term.Styled {
 		return v.Paint("■ Stopped", color.FgYellow, color.Bold)
 	case e.Status == client.TaskStatusTimeout:
 		return v.Paint("✗ Timed out", color.FgRed, color.Bold)
+	case e.Trigger == client.TriggerReview && e.Status != client.TaskStatusCompleted:
+		return v.Paint("✗ Not approved", color.FgRed, color.Bold)
+	case e.Trigger == client.TriggerReview:
+		return v.Paint("Reviewed", color.Bold)
 	case e.Landing != nil && e.Status != client.TaskStatusCompleted:
 		return v.Paint("✗ Not landed", color.FgRed, color.Bold)
 	case e.Landing != nil:

@@ -23,7 +23,7 @@ func ScheduleState(p *term.Printer, task *client.Task, hint cmdutil.Hinter) {
 
 // DescribeSkip says which occurrence of a schedule was skipped, and why.
 func DescribeSkip(slot time.Time, reason string) string {
-	why, known := map[string]string{"OVERLAP": "the task was still running", "MISSED": "the server was down"}[reason]
+	why, known := map[string]string{"OVERLAP": "the task was still running", "MISSED": "the server was down", "CONDITION": "its condition said no"}[reason]
 	if !known {
 		why = term.EnumText(reason)
 	}

@@ -44,6 +44,10 @@ func WaitFor(e *client.Execution, hint cmdutil.Hinter) Wait {
 		w.reason, w.fix = "a daily cap to be reset", "To see the caps, and how to raise one: "+hint("cap")
 	case client.WaitReasonDependency:
 		w.reason = "the tasks that it comes after"
+	case client.WaitReasonChildren:
+		w.reason, w.fix = "its child tasks", "To see them: "+hint("task show")
+	case client.WaitReasonReview:
+		w.reason = "its reviewer"
 	default:
 		w.reason = bot + " to claim it"
 		// A runner that has died still counts as online for a while.

@@ -50,6 +50,8 @@ type Job struct {
 	// Standing is the bot's standing instructions. A session's first prompt already includes them. A later prompt needs
 	// them if it has to start a new conversation: see [Job.Opening].
 	Standing string
+	// Model is the one to use, or empty for the agent's own choice. Only a [ModelChooser] is given one.
+	Model string
 	// Dir is the directory to work in. No other job uses it meanwhile.
 	Dir string
 	// Project is the project's own directory. It differs from Dir if that is in a worktree.
@@ -71,9 +73,11 @@ type Job struct {
 
 // ToolServer is a program that speaks MCP on its standard input and output.
 type ToolServer struct {
-	Name    string
-	Command string // absolute
-	Args    []string
+	// TaskTools are the tools that only this task's agent needs. The driver offers them beside its usual ones.
+	TaskTools []string
+	Name      string
+	Command   string // absolute
+	Args      []string
 	// Env is the part of the job's environment that the program needs, for agents that do not pass theirs on.
 	// It holds the execution's secret, so it must not appear in a command line.
 	Env []string

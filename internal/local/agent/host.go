@@ -16,6 +16,8 @@ type Host interface {
 	Usage(Usage)
 	// Conversation reports the id with which a later job can continue this job's conversation.
 	Conversation(id string)
+	// Model reports the model that the agent uses. An empty name is ignored.
+	Model(name string)
 	// Checkpoint takes a snapshot of the files. Call it after a tool that may have written, and keep the agent waiting
 	// until it returns.
 	Checkpoint()
@@ -143,6 +145,9 @@ type ToolHolder interface {
 	// write outside tool calls.
 	WritingTools(job Job) func(tool string) bool
 }
+
+// ModelChooser is a [Driver] that honours [Job.Model]. It fails with [CodeUnknownModel] if the agent cannot use that model.
+type ModelChooser interface{ ChoosesModel() }
 
 // Remote is a [Driver] whose agent works in a server of its own, and so outlives a runner that dies.
 type Remote interface {

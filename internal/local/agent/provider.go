@@ -15,6 +15,8 @@ const (
 	CodeRateLimited = "RATE_LIMITED"
 	// CodeNotLoggedIn means that the agent has no login, or that its provider refuses it.
 	CodeNotLoggedIn = "AGENT_NOT_LOGGED_IN"
+	// CodeUnknownModel means that the agent cannot use the model that the task names.
+	CodeUnknownModel = "UNKNOWN_MODEL"
 	// CodeLimitReached means that the same prompt would reach the same limit again, such as that of the model's context.
 	CodeLimitReached = "AGENT_LIMIT_REACHED"
 )

@@ -133,3 +133,18 @@ func (r Repo) Combine(ctx context.Context, c Comparison, message string, squash 
 	}
 	return r.Commit(ctx, c.Tree, message, c.BaseTip, c.Tip)
 }
+
+// Head returns the commit that is checked out, or "" if there is none.
+func (r Repo) Head(ctx context.Context) (string, error) { return r.git.CommitOf(ctx, "HEAD") }
+
+// HaveSameFiles reports whether two commits both exist, and have the same tree.
+func (r Repo) HaveSameFiles(ctx context.Context, a, b string) bool {
+	first, firstErr := r.TreeOf(ctx, a)
+	second, secondErr := r.TreeOf(ctx, b)
+	return firstErr == nil && secondErr == nil && first == second
+}
+
+// Subjects returns a line for each of the latest commits that to has and from lacks.
+func (r Repo) Subjects(ctx context.Context, from, to string, limit int) (string, error) {
+	return r.git.Text(ctx, "log", "--no-show-signature", "--format=%h %s", "--max-count="+strconv.Itoa(limit), "--end-of-options", from+".."+to, "--")
+}

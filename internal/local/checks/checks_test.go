@@ -45,7 +45,7 @@ func TestFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 			{"test", "go test ./...", 20 * time.Minute},
 			{"größe", "make\nmake size\n", 90 * time.Minute},
 			{"always", "true", 15 * time.Minute},
-		}, parsed, name)
+		}, parsed.Checks, name)
 	}
 }
 
@@ -53,7 +53,7 @@ func TestFileWithoutChecksIsValid(t *testing.T) {
 	for _, content := range []string{"", "# later\n", "checks:\n", "checks: {}\n", string(checks.Format(nil))} {
 		parsed, err := checks.Parse([]byte(content))
 		require.NoError(t, err, content)
-		assert.Empty(t, parsed)
+		assert.Zero(t, parsed)
 	}
 }
 
@@ -90,7 +90,7 @@ func TestBadFileIsRefusedWithItsLineAndCause(t *testing.T) {
 	} {
 		parsed, err := checks.Parse([]byte(content))
 		assert.ErrorContains(t, err, want)
-		assert.Nil(t, parsed)
+		assert.Zero(t, parsed)
 	}
 }
 
@@ -101,7 +101,7 @@ func TestFormatIsReadBackUnchanged(t *testing.T) {
 	}
 	parsed, err := checks.Parse(checks.Format(all))
 	require.NoError(t, err)
-	assert.Equal(t, all, parsed)
+	assert.Equal(t, all, parsed.Checks)
 	assert.Equal(t, "checks:\n  vet: go vet\n  test:\n    run: go test\n    timeout: 1h\n",
 		string(checks.Format([]checks.Check{{Name: "vet", Command: "go vet"}, {Name: "test", Command: "go test", Timeout: time.Hour}})))
 }
@@ -136,4 +136,14 @@ func TestACheckIsAlsoDefinedByWhatItsCommandCalls(t *testing.T) {
 	for path := range strings.FieldsSeq("justfile scripts/deploy app.py web/vite.config.ts lint") {
 		assert.False(t, check.IsDefinedBy(path), path)
 	}
+}
+
+func TestConditionsAreKeptApartFromChecks(t *testing.T) {
+	parsed, err := checks.Parse([]byte("conditions:\n  test: test -s todo\nchecks:\n  test: make\n"))
+	require.NoError(t, err)
+	assert.Equal(t, checks.File{
+		Checks: []checks.Check{{"test", "make", 15 * time.Minute}}, Conditions: []checks.Check{{"test", "test -s todo", 15 * time.Minute}},
+	}, parsed)
+	_, err = checks.Parse([]byte("conditions:\n  changed: true\n"))
+	assert.ErrorContains(t, err, `line 2: the condition "changed" is built in`)
 }

@@ -3,6 +3,8 @@
 //	checks:
 //	  lint: go vet ./...
 //	  test: {run: go test ./..., timeout: 20m}
+//	conditions:
+//	  outdated: "! npm outdated"
 package checks
 
 import (
@@ -43,20 +45,39 @@ type Check struct {
 	Timeout       time.Duration
 }
 
+// Kind is what a named command is for.
+type Kind string
+
+// The kinds. A condition says whether a scheduled or triggered run is needed.
+const (
+	KindCheck     Kind = "check"
+	KindCondition Kind = "condition"
+)
+
+// ConditionChanged is the name of the built-in condition.
+const ConditionChanged = "changed"
+
+func (k Kind) limit() int {
+	if k == KindCondition {
+		return MaxChecks - 1 // The built-in one is announced with them.
+	}
+	return MaxChecks
+}
+
 // Load reads the checks of the project in dir. It returns nil, nil if the project has no errand.yaml.
 func Load(dir string) ([]Check, error) {
 	data, err := Read(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var checks []Check
+	var file File
 	if err == nil {
-		checks, err = Parse(data)
+		file, err = Parse(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s%c%w", filepath.Clean(dir), filepath.Separator, err) // Each error begins with the file's name.
 	}
-	return checks, nil
+	return file.Checks, nil
 }
 
 // Read returns the content of a project's errand.yaml, for [Parse]. Of a file that is too large, it reads only enough for
@@ -108,31 +129,33 @@ var zeroUnits = regexp.MustCompile(`([hm])(0m)?0s$`)
 // FormatTimeout writes a duration as people do: 20m, and not 20m0s.
 func FormatTimeout(d time.Duration) string { return zeroUnits.ReplaceAllString(d.String(), "$1") }
 
-// ParseFlag reads a check that is given as NAME=COMMAND.
-func ParseFlag(value string) (Check, error) {
+// ParseFlag reads a check or a condition that is given as NAME=COMMAND.
+func ParseFlag(value string, kind Kind) (Check, error) {
 	name, command, found := strings.Cut(value, "=")
 	if !found {
 		return Check{}, fmt.Errorf(`%q is not NAME=COMMAND; write it like test="go test ./..."`, value)
 	}
 	c := Check{Name: strings.TrimSpace(name), Command: command, Timeout: DefaultTimeout}
-	return c, c.validate()
+	return c, c.validate(kind)
 }
 
-func (c Check) validate() error {
+func (c Check) validate(kind Kind) error {
 	switch {
 	case strings.TrimSpace(c.Name) == "":
-		return errors.New("a check has no name; give it one, such as test")
+		return fmt.Errorf("a %s has no name; give it one, such as test", kind)
+	case kind == KindCondition && c.Name == ConditionChanged:
+		return fmt.Errorf("the condition %q is built in; give yours another name", c.Name)
 	case utf8.RuneCountInString(c.Name) > maxNameLength:
-		return fmt.Errorf("a check's name is longer than %d characters; shorten it", maxNameLength)
+		return fmt.Errorf("a %s's name is longer than %d characters; shorten it", kind, maxNameLength)
 	case strings.ContainsFunc(c.Name, func(r rune) bool { return r == ',' || !unicode.IsPrint(r) }):
 		return fmt.Errorf("the name %q has a comma or an invisible character, so --checks could not select it; remove that", c.Name)
 	case strings.TrimSpace(c.Command) == "":
-		return fmt.Errorf("the check %q has an empty command; write one, or remove the check", c.Name)
+		return fmt.Errorf("the %s %q has an empty command; write one, or remove the %[1]s", kind, c.Name)
 	case strings.ContainsRune(c.Command, 0):
 		return fmt.Errorf("the command of %q has a NUL character; remove it", c.Name)
 	}
 	if err := findHiddenFailure(c.Command); err != nil {
-		return fmt.Errorf("the check %q could pass on broken work: %w", c.Name, err)
+		return fmt.Errorf("the %s %q could pass on broken work: %w", kind, c.Name, err)
 	}
 	return nil
 }

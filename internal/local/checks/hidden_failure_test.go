@@ -32,7 +32,7 @@ func TestACommandThatReportsItsFailureIsAccepted(t *testing.T) {
 		"make && make test", "make\nmake && make test\n", "cd web && npm test\nmake", "[ -f .env ] && . ./.env\nmake", "make && make test || exit 1\nmake lint",
 		"! grep -r TODO . || exit 1\nmake", "make &&\nmake test", "set -o pipefail; make | tee log", "make | grep -q ok", "yes | head -1\nmake", ">log\nmake", "make 'test",
 	} {
-		_, err := checks.ParseFlag("test=" + command)
+		_, err := checks.ParseFlag("test="+command, checks.KindCheck)
 		assert.NoError(t, err, command)
 	}
 }

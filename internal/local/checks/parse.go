@@ -19,18 +19,21 @@ import (
 
 const example = `"test: go test ./..."`
 
-// Parse reads an errand.yaml, and returns its checks in the file's order. An error names the line and the cause.
-func Parse(data []byte) ([]Check, error) {
+// File is an errand.yaml's commands, in the file's order.
+type File struct{ Checks, Conditions []Check }
+
+// Parse reads an errand.yaml. An error names the line and the cause.
+func Parse(data []byte) (File, error) {
 	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d KiB; move long commands into scripts", FileName, maxFileSize>>10)
+		return File{}, fmt.Errorf("%s is larger than the limit of %d KiB; move long commands into scripts", FileName, maxFileSize>>10)
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not text: %w; save it as UTF-8", FileName, err)
+		return File{}, fmt.Errorf("%s is not text: %w; save it as UTF-8", FileName, err)
 	}
 	p := parser{lines: strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n")}
 	if i := slices.IndexFunc(p.lines, func(line string) bool { return !utf8.ValidString(line) || strings.ContainsRune(line, 0) }); i >= 0 {
-		return nil, errorAt(i+1, "this is not UTF-8; save the file as UTF-8")
+		return File{}, errorAt(i+1, "this is not UTF-8; save the file as UTF-8")
 	}
 	var top *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
@@ -39,10 +42,10 @@ func Parse(data []byte) ([]Check, error) {
 		case errors.Is(err, io.EOF):
 			return p.file(top)
 		case err != nil:
-			return nil, p.syntaxError(err)
+			return File{}, p.syntaxError(err)
 		case isNull(document.Content[0]):
 		case top != nil:
-			return nil, errorAt(document.Line, `a second YAML document begins here; remove the "---"`)
+			return File{}, errorAt(document.Line, `a second YAML document begins here; remove the "---"`)
 		default:
 			top = document.Content[0]
 		}
@@ -87,45 +90,49 @@ var misplacedNoBreakSpace = regexp.MustCompile(`^ *([^#:]*:)?\x{A0}`)
 // maxLinesSearched bounds the work of locating a syntax error.
 const maxLinesSearched = 200
 
-func (p parser) file(top *yaml.Node) (checks []Check, err error) {
+func (p parser) file(top *yaml.Node) (f File, err error) {
 	if top == nil {
-		return nil, nil
+		return f, nil
 	}
 	if top.Kind != yaml.MappingNode {
-		return nil, errorAt(top.Line, `the file must begin with "checks:", and have lines such as %s indented under that`, example)
+		return f, errorAt(top.Line, `the file must begin with "checks:", and have lines such as %s indented under that`, example)
 	}
 	err = eachEntry(top, "key", func(key, value *yaml.Node) (err error) {
-		if key.Value != "checks" {
-			return errorAt(key.Line, `unknown key %q; the only key at the top is "checks", and each check is indented under it`, key.Value)
+		switch key.Value {
+		case "checks":
+			f.Checks, err = p.commands(value, KindCheck)
+		case "conditions":
+			f.Conditions, err = p.commands(value, KindCondition)
+		default:
+			err = errorAt(key.Line, `unknown key %q; the only keys at the top are "checks" and "conditions", and each command is indented under one`, key.Value)
 		}
-		checks, err = p.checks(value)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return File{}, err
 	}
-	return checks, nil
+	return f, nil
 }
 
-func (p parser) checks(n *yaml.Node) (checks []Check, err error) {
+func (p parser) commands(n *yaml.Node, kind Kind) (checks []Check, err error) {
 	if isNull(n) {
 		return nil, nil
 	}
 	if n.Kind != yaml.MappingNode {
-		return nil, errorAt(n.Line, `"checks" must have a line such as %s for each check, with a space after the colon and no dash`, example)
+		return nil, errorAt(n.Line, `"%ss" must have a line such as %s for each %[1]s, with a space after the colon and no dash`, kind, example)
 	}
 	err = eachEntry(n, "name", func(key, value *yaml.Node) error {
-		if len(checks) == MaxChecks {
-			return errorAt(key.Line, "there are more than %d checks; let one check run several commands", MaxChecks)
+		if len(checks) == kind.limit() {
+			return errorAt(key.Line, "there are more than %d %ss; let one %[2]s run several commands", kind.limit(), kind)
 		}
-		c, err := p.check(key, value)
+		c, err := p.check(key, value, kind)
 		checks = append(checks, c)
 		return err
 	})
 	return checks, err
 }
 
-func (p parser) check(name, value *yaml.Node) (c Check, err error) {
+func (p parser) check(name, value *yaml.Node, kind Kind) (c Check, err error) {
 	c = Check{Name: strings.TrimSpace(name.Value), Timeout: DefaultTimeout}
 	if value.Kind != yaml.MappingNode {
 		c.Command, err = p.command(value)
@@ -141,7 +148,7 @@ func (p parser) check(name, value *yaml.Node) (c Check, err error) {
 					return errorAt(value.Line, "the timeout %q must be more than 0 and at most %s", value.Value, FormatTimeout(maxTimeout))
 				}
 			default:
-				return errorAt(key.Line, `unknown key %q in the check %q; the keys are "run" and "timeout"`, key.Value, c.Name)
+				return errorAt(key.Line, `unknown key %q in the %s %q; the keys are "run" and "timeout"`, key.Value, kind, c.Name)
 			}
 			return err
 		})
@@ -149,7 +156,7 @@ func (p parser) check(name, value *yaml.Node) (c Check, err error) {
 	if err != nil {
 		return c, err
 	}
-	if err := c.validate(); err != nil {
+	if err := c.validate(kind); err != nil {
 		return c, errorAt(name.Line, "%w", err)
 	}
 	return c, nil

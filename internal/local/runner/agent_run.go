@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -30,6 +31,8 @@ type runOptions struct {
 	isAgent bool
 	// isCheck is set for a check. That cannot report on the execution, and spends nothing, so no budget halts it.
 	isCheck bool
+	// inProject runs it in the project's own folder, even if the session has a worktree.
+	inProject bool
 	// onSuccess, if set, is called as soon as the program has succeeded, before its sandbox is cleaned up.
 	onSuccess func(summary string)
 }
@@ -44,13 +47,19 @@ func (a *agentRunner) runCheck(driver agent.Driver) (output string, err error) {
 // processes is left and no question will stay open.
 func (a *agentRunner) run(driver agent.Driver, job agent.Job, options runOptions) (summary string, err error) {
 	a.recorder.ClearIdle(workdir.IdleBeforeRetry)
-	stopWatch, err := a.startWatch()
+	variables, err := offeredVariables(a.runner.cfg.OfferEnv).pick(a.claim.Variables)
+	if err != nil {
+		return "", err
+	}
+	job.Env = slices.Concat(variables, job.Env)
+	inWorktree := a.claim.InWorktree && !options.inProject
+	stopWatch, err := a.startWatchIn(inWorktree)
 	defer stopWatch()
 	if err != nil {
 		return "", err
 	}
 	running, end := context.WithCancel(a.work)
-	h := &host{agentRunner: a, running: running, sandbox: &runSandbox{scope: a.scope, recorder: a.recorder, isCheck: options.isCheck}}
+	h := &host{agentRunner: a, running: running, sandbox: &runSandbox{scope: a.scope, recorder: a.recorder, isCheck: options.isCheck, inWorktree: inWorktree}}
 	h.stalls = a.newStallDetector()
 	var background sync.WaitGroup
 	defer func() {
@@ -192,8 +201,15 @@ func (a *agentRunner) reportingEnv() []string {
 }
 
 // toolServer describes "errand mcp" for the execution's agent.
-func (a *agentRunner) toolServer() *agent.ToolServer {
+func (a *agentRunner) toolServer(task client.OrderTask) *agent.ToolServer {
+	var taskTools []string
+	if task.MayCreateChildren {
+		taskTools = []string{"create_child_task", "list_child_tasks", "get_diff"}
+	} else if task.IsReview {
+		taskTools = []string{"get_diff", "submit_review"}
+	}
 	return &agent.ToolServer{
-		Name: "errand", Command: a.runner.cfg.Errand, Args: []string{"mcp"}, Env: append(a.reportingEnv(), "ERRAND_MCP_DIR="+a.claim.Dir),
+		TaskTools: taskTools,
+		Name:      "errand", Command: a.runner.cfg.Errand, Args: []string{"mcp"}, Env: append(a.reportingEnv(), "ERRAND_MCP_DIR="+a.claim.Dir),
 	}
 }

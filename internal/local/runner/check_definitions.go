@@ -22,14 +22,14 @@ const (
 		"also after a merge. To accept the change, merge it, review the file there, and save it with any further change, such as a comment."
 )
 
-// checkDefinitions knows each project's checks: those in its accepted errand.yaml, and those that the operator gave.
+// checkDefinitions knows each project's checks and conditions: those in its accepted errand.yaml, and those that the operator gave.
 type checkDefinitions struct {
-	given []checks.Check
+	given checks.File
 	files map[string]*accepted.File // by the project's real path
 }
 
 // openCheckDefinitions refuses an errand.yaml that a person left invalid. One that an agent broke is ignored as any edit is.
-func openCheckDefinitions(given []checks.Check, projects *projects, folder *folder) (*checkDefinitions, error) {
+func openCheckDefinitions(given checks.File, projects *projects, folder *folder) (*checkDefinitions, error) {
 	d := &checkDefinitions{given: given, files: map[string]*accepted.File{}}
 	for _, dir := range projects.folders() {
 		file, err := accepted.Open(dir, filepath.Join(folder.dir, "checks", statefile.SafeName(projects.identities[dir].Key)+".json"))
@@ -49,18 +49,29 @@ func (d *checkDefinitions) of(dir string) (defined accepted.Definition) {
 	if file := d.files[dir]; file != nil {
 		defined = file.Current()
 	}
-	for _, check := range d.given {
-		check.Timeout = cmp.Or(check.Timeout, checks.DefaultTimeout)
-		if i := slices.Index(checks.Names(defined.Checks), check.Name); i >= 0 {
-			defined.Checks[i] = check
-		} else {
-			defined.Checks = append(defined.Checks, check)
-		}
-	}
+	defined.Checks, defined.Conditions = withGiven(defined.Checks, d.given.Checks), withGiven(defined.Conditions, d.given.Conditions)
 	if len(defined.Checks) > checks.MaxChecks {
 		defined.Checks, defined.Err = nil, fmt.Errorf("%s and --check name more than %d checks; let one check run several commands", checks.FileName, checks.MaxChecks)
 	}
 	return defined
+}
+
+func withGiven(own, given []checks.Check) []checks.Check {
+	for _, check := range given {
+		check.Timeout = cmp.Or(check.Timeout, checks.DefaultTimeout)
+		if i := slices.Index(checks.Names(own), check.Name); i >= 0 {
+			own[i] = check
+		} else {
+			own = append(own, check)
+		}
+	}
+	return own
+}
+
+// conditionNames returns what the runner announces for a project: the built-in condition, and as many of its own as the API takes.
+func (d *checkDefinitions) conditionNames(dir string) []string {
+	names := append([]string{checks.ConditionChanged}, checks.Names(d.of(dir).Conditions)...)
+	return names[:min(len(names), checks.MaxChecks)]
 }
 
 func (d *checkDefinitions) endRecovery() (err error) {
@@ -72,14 +83,16 @@ func (d *checkDefinitions) endRecovery() (err error) {
 
 // startWatch comes before anything that may write an agent's version of an errand.yaml: an agent, a check, a setup
 // command or an undo. stop must be called, also after an error.
-func (s *scope) startWatch() (stop func(), err error) {
+func (s *scope) startWatch() (stop func(), err error) { return s.startWatchIn(s.claim.InWorktree) }
+
+func (s *scope) startWatchIn(inWorktree bool) (stop func(), err error) {
 	files, status := s.runner.checks.files, s.runner.SandboxStatus()
 	scope := accepted.Scope{Project: files[s.claim.Project]}
-	if s.claim.InWorktree {
+	if inWorktree {
 		scope.WorktreeDir = s.claim.Dir
 	}
 	// Only the full sandbox keeps a program in a worktree from writing to the project's own folder.
-	isConfined := s.claim.InWorktree && status.Level == sandbox.Full
+	isConfined := inWorktree && status.Level == sandbox.Full
 	for dir, file := range files {
 		isAllowed := slices.ContainsFunc(s.runner.cfg.Sandbox.AllowWrite, func(path string) bool {
 			path, err := realDir(path)

@@ -42,7 +42,7 @@ func (c *checker) declare(order *client.Order, isUntouched bool) error {
 	if isUntouched && !plan.MustRun { // The server knows what was failing before the checks that it passed on.
 		failing = c.findFailing(plan.Checks)
 	}
-	plan.MustRun = plan.MustRun || order.MergesBase // The merge changes files, whatever the agent does.
+	plan.MustRun = plan.MustRun || order.MergesBase || order.Trigger == client.TriggerChildren // Merges change files, whatever the agent does.
 	report := &client.ReportChecksInput{}
 	for _, check := range plan.Checks {
 		input := inputOf(check.Check, client.CheckStatusPending)
@@ -236,6 +236,9 @@ func (c *checker) notifyOfIgnoredEdit() {
 
 func sendChecks(ctx context.Context, at *attempt, report client.ReportChecksInput) error {
 	report.ExecutionId, report.Key = at.ExecutionID, &at.checkKey
-	_, err := client.ReportChecks(ctx, at.api, report)
+	reply, err := client.ReportChecks(ctx, at.api, report)
+	if err == nil && reply.ReportChecks.Execution.Status.Finished() { // Another task's held prompt has broken the folder.
+		return &client.Error{Code: client.Conflict}
+	}
 	return err
 }

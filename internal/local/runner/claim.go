@@ -35,6 +35,8 @@ type claim struct {
 	DiffQuestion *outbox.Withdrawal `json:"diffQuestion,omitempty"`
 	// ProjectName selects the permission rules.
 	ProjectName string `json:"projectName,omitempty"`
+	// Variables are the names of the offered variables that its programs get.
+	Variables []string `json:"variables,omitempty"`
 	// Checks is nil if no check judges the execution.
 	Checks *checkPlan `json:"checks,omitempty"`
 	// checkKeys has each attempt's key for reporting checks, by execution. Agents can read the claim's folder, so the keys

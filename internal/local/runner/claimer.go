@@ -8,6 +8,7 @@ import (
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
 
+	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/runner/internal/wait"
 )
 
@@ -69,8 +70,10 @@ func (c *claimer) announce(ctx context.Context) error {
 	if time.Since(c.announcedAt) < announceInterval {
 		return nil
 	}
+	_, choosesModel := c.cfg.Driver.(agent.ModelChooser)
 	reply, err := client.AnnounceRunner(ctx, c.bot, client.AnnounceRunnerInput{
 		Key: c.folder.key, Name: c.cfg.Name, Agent: c.cfg.Driver.Kind(), Projects: c.projects.names(), Folders: c.projects.describe(c.checks),
+		Variables: offeredVariables(c.cfg.OfferEnv).names(), ChoosesModel: choosesModel,
 	})
 	if err != nil {
 		return err

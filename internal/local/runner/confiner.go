@@ -23,7 +23,8 @@ type confiner struct {
 
 // newConfiner tests that the sandbox works. dir is the launcher's folder, and bin the one in which agents find errand.
 func newConfiner(ctx context.Context, cfg Config, projects *projects, dir, bin string) (*confiner, error) {
-	c := &confiner{inherited: inheritedEnv(cfg.Env, bin), passed: cfg.PassEnv, errand: []string{bin, cfg.Errand}}
+	offered := offeredVariables(cfg.OfferEnv)
+	c := &confiner{inherited: inheritedEnv(offered.removeFrom(cfg.Env), bin), passed: cfg.PassEnv, errand: []string{bin, cfg.Errand}}
 	settings := sandbox.Config{Options: cfg.Sandbox, Dir: dir, Env: c.inherited, Projects: slices.Collect(maps.Values(projects.dirs))}
 	if cfg.Dir != "" {
 		settings.Hidden = slices.Concat(cfg.Sandbox.Hidden, []string{cfg.Dir})

@@ -266,7 +266,7 @@ func (s *scope) saveClaim(change func()) {
 // newMasker returns a masker that knows the runner's own secrets.
 func newMasker(cfg Config) *secret.Masker {
 	masker := &secret.Masker{}
-	masker.AddWithheldEnv(slices.Concat(cfg.Env, cfg.PassEnv))
+	masker.AddWithheldEnv(slices.Concat(cfg.Env, cfg.PassEnv, cfg.OfferEnv))
 	masker.AddWithheldEnv([]string{"ERRAND_FORGE_TOKEN=" + cfg.Forge.Token})
 	masker.WatchFiles(cfg.SecretFiles...)
 	return masker

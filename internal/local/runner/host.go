@@ -74,6 +74,12 @@ func (h *host) Conversation(id string) {
 	h.reports.Post(outbox.Report{Session: &client.ReportSessionInput{ExternalId: &id}})
 }
 
+func (h *host) Model(name string) {
+	if name = text.SanitizeLine(name); name != "" {
+		h.reports.Post(outbox.Report{Session: &client.ReportSessionInput{Model: &name}})
+	}
+}
+
 func (h *host) Checkpoint() {
 	h.sandbox.checkRepositories(h.work)
 	h.tools.onWrite()

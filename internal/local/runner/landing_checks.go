@@ -22,23 +22,24 @@ func (j *landingJob) checkCombined(base branches.Branch, c branches.Comparison, 
 	if len(planned) == 0 {
 		return "No check ran.", nil
 	}
-	const passed = "The checks passed there."
-	aside, err := j.workdir.Worktree.SetAsideIgnored()
-	if err == nil {
-		err = j.runChecks(planned, base, c, combined)
+	runWithout := func(keepShared bool) (aside []string, err error) {
+		defer j.workdir.Worktree.EndTrial(c.Tip)
+		if aside, err = j.workdir.Worktree.SetAsideIgnored(keepShared); err == nil {
+			err = j.runChecks(planned, base, c, combined)
+		}
+		return aside, err
 	}
-	j.workdir.Worktree.EndTrial(c.Tip)
-	failure, hasFailed := errors.AsType[*agent.Error](err)
-	switch {
-	case !hasFailed || len(aside) == 0:
-		return passed, err
-	case failure.Code == codeLandingChecksFailed:
+	aside, err := runWithout(false)
+	if failure, hasFailed := errors.AsType[*agent.Error](err); hasFailed && len(aside) > 0 && failure.Code != codeLandingChecksFailed {
+		j.reports.LogLine("The checks cannot judge the work without " + shadowgit.FormatPaths(aside) +
+			". Running them again with its installed packages, and with the ignored files that the project's folder has too.")
+		aside, err = runWithout(true)
+	}
+	if failure, hasFailed := errors.AsType[*agent.Error](err); hasFailed && len(aside) > 0 {
 		failure.Message += "\nThe checks ran without " + shadowgit.FormatPaths(aside) + ", which git ignores and only the worktree has. " +
 			"If they need that, it must be committed, or be made by the runner's --setup."
-		return "", failure
 	}
-	j.reports.LogLine("Running the checks again with " + shadowgit.FormatPaths(aside) + ", which git ignores, since they cannot judge the work without that.")
-	return passed, j.runChecks(planned, base, c, combined)
+	return "The checks passed there.", err
 }
 
 func (j *landingJob) runChecks(planned []plannedCheck, base branches.Branch, c branches.Comparison, combined string) error {

@@ -255,7 +255,7 @@ func TestChecksOfALandingSeeOnlyWhatTheBaseWillHave(t *testing.T) {
 	newWorldIgnoring := func(t *testing.T, test, fix string) *world {
 		t.Helper()
 		w := newLandingWorld(t, test, fix)
-		w.inProject("echo lib/ >.gitignore; git add .; git commit -qm Ignore")
+		w.inProject("printf 'lib/\\nnode_modules/\\n' >.gitignore; git add .; git commit -qm Ignore")
 		w.startRunner()
 		return w
 	}
@@ -265,10 +265,23 @@ func TestChecksOfALandingSeeOnlyWhatTheBaseWillHave(t *testing.T) {
 		assert.Contains(t, w.note("prompt"), `ran without "lib"`)
 		w.inProject(needsLibrary)
 	})
+	for name, inProject := range map[string]string{"in a folder that the project has too": "touch lib/c", "that the project has with other content": "touch lib/b"} {
+		t.Run("an ignored file "+name, func(t *testing.T) {
+			w := newWorldIgnoring(t, "[ ! -e a ] || [ -s lib/b ]", `echo "$prompt" >$NOTES/prompt; rm a; touch c`)
+			w.inProject("mkdir lib; " + inProject)
+			w.finish("mkdir lib; touch a; echo new >lib/b").land(nil)
+			assert.Contains(t, w.note("prompt"), `ran without "lib"`)
+		})
+	}
 	t.Run("ignored packages that the base needs too", func(t *testing.T) {
-		w := newWorldIgnoring(t, "test -e lib/b", "echo fix >>$NOTES/fixes")
-		w.finish("mkdir lib; touch a lib/b").land(nil)
+		w := newWorldIgnoring(t, "test -e node_modules/b", "echo fix >>$NOTES/fixes")
+		w.finish("mkdir node_modules; touch a node_modules/b").land(nil)
 		assert.Empty(t, w.note("fixes"))
+	})
+	t.Run("an ignored file beside packages without which the check cannot run", func(t *testing.T) {
+		w := newWorldIgnoring(t, "node_modules/tool; "+needsLibrary, `echo "$prompt" >$NOTES/prompt; git add -f lib`)
+		w.finish("mkdir lib node_modules; touch a lib/b node_modules/tool; chmod +x node_modules/tool").land(nil)
+		assert.Contains(t, w.note("prompt"), `ran without "lib/b"`)
 	})
 	t.Run("a change that git overlooks", func(t *testing.T) {
 		w := newWorldIgnoring(t, "true", "")

@@ -24,6 +24,9 @@ func (e *execution) takeOrder() (*client.Order, error) {
 	if err := retryServerErrors(e.work, e.log, func() error { return e.agents.rules.load(e.work) }); err != nil {
 		return nil, fmt.Errorf("the runner cannot read the rules: %w; is the server an older version?", err)
 	}
+	if len(order.Task.Variables) > 0 {
+		e.saveClaim(func() { e.claim.Variables = order.Task.Variables })
+	}
 	return order, nil
 }
 

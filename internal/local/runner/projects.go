@@ -89,8 +89,9 @@ func (p *projects) describe(definitions *checkDefinitions) (folders []client.Pro
 		identity := p.identities[p.dirs[name]]
 		folders = append(folders, client.ProjectFolderInput{
 			Project: name, Key: identity.Key, Repository: text.OrNil(identity.Repository),
-			Checks:   checks.Names(definitions.of(identity.Dir).Checks),
-			Overlaps: slices.DeleteFunc(p.names(), func(other string) bool { return other == name || !overlap(p.dirs[other], identity.Dir) }),
+			Checks:     checks.Names(definitions.of(identity.Dir).Checks),
+			Conditions: definitions.conditionNames(identity.Dir),
+			Overlaps:   slices.DeleteFunc(p.names(), func(other string) bool { return other == name || !overlap(p.dirs[other], identity.Dir) }),
 		})
 	}
 	return folders

@@ -15,7 +15,7 @@ func (j *promptJob) findStart() (ref, commit string, err error) {
 		return "", "", err
 	}
 	base, err := branch.FindBase(j.work)
-	if owner := branch.BaseOwner; err == nil && owner != nil && !isIdle(owner.LandingSession) {
+	if owner := branch.BaseOwner; err == nil && owner != nil && !isIdle(owner.LandingSession) && !isWaitingForChildren(owner.LandingSession) {
 		err = fmt.Errorf("its base, %s, is still running, so its branch is not finished; retry when it has ended", text.Of(branch.Base))
 	}
 	if err == nil {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
@@ -38,6 +39,12 @@ func (j *promptJob) prepare() (err error) {
 	}
 	if j.order.FixAttempt > 0 || j.order.Pretask != nil && j.order.Pretask.IsFeedback {
 		j.saveClaim(func() { j.claim.QuotesOutput = true })
+	}
+	if err := j.requireOffers(); err != nil {
+		return err
+	}
+	if err := j.meetCondition(); err != nil {
+		return err
 	}
 	j.sender.usage.adoptUnreported()
 	recorder := j.workdir.Recorder
@@ -86,6 +93,19 @@ func (j *promptJob) prepare() (err error) {
 	return j.work.Err()
 }
 
+// requireOffers fails an execution whose task needs what this runner does not have, before any program runs.
+func (j *promptJob) requireOffers() error {
+	if j.claim.IsUndo {
+		return nil
+	}
+	if _, choosesModel := j.runner.cfg.Driver.(agent.ModelChooser); !choosesModel && j.order.Session.Model != nil {
+		return &agent.Error{Code: agent.CodeUnknownModel, Message: fmt.Sprintf(
+			"the task names a model, which the %s agent cannot choose; take the task's model away, and restart it", j.runner.cfg.Driver.Kind())}
+	}
+	_, err := offeredVariables(j.runner.cfg.OfferEnv).pick(j.claim.Variables)
+	return err
+}
+
 func (j *promptJob) drive() (summary string, err error) {
 	if j.claim.IsUndo {
 		if j.order.Reverts == nil {
@@ -109,7 +129,8 @@ func (j *promptJob) drive() (summary string, err error) {
 		Project:      j.claim.Project,
 		StateDir:     j.session.StateDir(),
 		Env:          j.agents.env(),
-		Tools:        j.agents.toolServer(),
+		Tools:        j.agents.toolServer(j.order.Task),
+		Model:        text.Of(j.order.Session.Model),
 	}, runOptions{isAgent: true, onSuccess: j.checker.agentSucceeded})
 }
 

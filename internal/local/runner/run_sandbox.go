@@ -25,7 +25,8 @@ type runSandbox struct {
 	*scope
 	recorder *workdir.Recorder
 	// isCheck is whether the run is a check's. The agent's sandbox is the one that is reported, and that files are backed up for.
-	isCheck bool
+	isCheck    bool
+	inWorktree bool
 	// box is nil for an agent that runs on another machine. Its methods accept that.
 	box *sandbox.Box
 }
@@ -44,7 +45,7 @@ func (s *runSandbox) open(driver agent.Driver, job *agent.Job, network sandbox.H
 	if s.isCheck {
 		spec.Readable = nil // The claim has the execution's secret.
 	}
-	if s.claim.InWorktree {
+	if s.inWorktree {
 		spec.Root = s.runner.folder.worktreeDir(s.claim.SessionID)
 	}
 	if err := s.runner.confiner.confine(s.work, driver, job, spec); err != nil {

@@ -107,12 +107,14 @@ type Config struct {
 	Env []string
 	// PassEnv has the NAME=VALUE of further variables, which agents get even if they are secret.
 	PassEnv []string
+	// OfferEnv is PassEnv for variables that only the tasks which name them get.
+	OfferEnv []string
 	// Sandbox says how programs are confined. With no Level, the driver's default applies. Dir is always hidden.
 	Sandbox sandbox.Options
 	// Setup is a shell command that prepares each new worktree.
 	Setup string
-	// Checks apply to every project, and replace those of the same name in its errand.yaml.
-	Checks []checks.Check
+	// Checks and Conditions apply to every project, and replace those of the same name in its errand.yaml.
+	Checks, Conditions []checks.Check
 	// Forge is a token for pushing and for pull requests. Agents never get it.
 	Forge branches.Login
 	// PollInterval is how often remotes and forges are asked about unmerged work.
@@ -184,7 +186,7 @@ func Open(cfg Config) (*Runner, error) {
 	}
 	r.landings = &landing.Sessions{Client: api, SessionDir: folder.session, WorktreeDir: folder.worktreeDir, Shadows: r.shadows, Login: cfg.Forge}
 	if err = r.identify(context.Background()); err == nil {
-		r.checks, err = openCheckDefinitions(cfg.Checks, projects, folder)
+		r.checks, err = openCheckDefinitions(checks.File{Checks: cfg.Checks, Conditions: cfg.Conditions}, projects, folder)
 	}
 	if err != nil {
 		folder.close()

@@ -138,6 +138,11 @@ func (w *watcher) watch(ctx context.Context, listed *client.LandingSession, seen
 	return err
 }
 
+// isWaitingForChildren reports whether a session's branch is finished for now, although its execution is not.
+func isWaitingForChildren(s *client.LandingSession) bool {
+	return s.CurrentExecution != nil && s.CurrentExecution.Trigger == client.TriggerChildren && s.CurrentExecution.StartedAt == nil
+}
+
 func isIdle(s *client.LandingSession) bool {
 	return s.CurrentExecution != nil && s.CurrentExecution.Status.Finished()
 }

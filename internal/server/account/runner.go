@@ -21,13 +21,15 @@ type Announcement struct {
 	Key, Name, Agent string
 	Projects         []string
 	Folders          []engine.Folder
+	Variables        []string
+	ChoosesModel     bool
 }
 
 // Announce records that a runner of the calling bot is online.
 func (s *Service) Announce(ctx context.Context, in Announcement) (*engine.Runner, error) {
 	caller, err := auth.WholeBot(ctx)
 	err = fault.First(err, text.CheckName("key", in.Key), text.CheckName("name", in.Name),
-		text.CheckName("agent", in.Agent), engine.CheckProjects(in.Projects), checkFolders(in.Folders, in.Projects))
+		text.CheckName("agent", in.Agent), engine.CheckProjects(in.Projects), checkFolders(in.Folders, in.Projects), engine.CheckVariables(in.Variables))
 	if err != nil {
 		return nil, err
 	}
@@ -41,15 +43,17 @@ func (s *Service) Announce(ctx context.Context, in Announcement) (*engine.Runner
 	r := &engine.Runner{
 		Row: record.NewRow(id.Runner, caller.WorkspaceID), BotID: caller.ActorID,
 		OwnKey: in.Key, Name: in.Name, Agent: in.Agent, Projects: in.Projects, Folders: in.Folders, LastSeenAt: s.db.Now(),
+		Variables: in.Variables, ChoosesModel: in.ChoosesModel,
 	}
 	var folders *string
 	if len(in.Folders) > 0 {
 		folders = new(db.JSON(in.Folders))
 	}
-	err = s.db.Send(ctx, db.SQL(`INSERT INTO runners (id, workspace_id, bot_id, key, name, agent, projects, folders, last_seen_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (bot_id, key) DO UPDATE
-		SET name = EXCLUDED.name, agent = EXCLUDED.agent, projects = EXCLUDED.projects, folders = EXCLUDED.folders, last_seen_at = EXCLUDED.last_seen_at
-		RETURNING id`, r.ID, r.WorkspaceID, r.BotID, r.OwnKey, r.Name, r.Agent, db.JSON(r.Projects), folders, r.LastSeenAt).Scan(&r.ID))
+	err = s.db.Send(ctx, db.SQL(`INSERT INTO runners (id, workspace_id, bot_id, key, name, agent, projects, folders, last_seen_at, variables, chooses_model)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (bot_id, key) DO UPDATE
+		SET name = EXCLUDED.name, agent = EXCLUDED.agent, projects = EXCLUDED.projects, folders = EXCLUDED.folders, last_seen_at = EXCLUDED.last_seen_at,
+			variables = EXCLUDED.variables, chooses_model = EXCLUDED.chooses_model
+		RETURNING id`, r.ID, r.WorkspaceID, r.BotID, r.OwnKey, r.Name, r.Agent, db.JSON(r.Projects), folders, r.LastSeenAt, db.JSON(r.Variables), r.ChoosesModel).Scan(&r.ID))
 	return r, err
 }
 
@@ -60,7 +64,7 @@ func checkFolders(folders engine.Folders, projects []string) error {
 	for i, folder := range folders {
 		field := fmt.Sprintf("folders[%d]", i)
 		err := fault.First(text.CheckName(field+".key", folder.Key), text.CheckLine(field+".repository", folder.Repository), engine.CheckProjects(folder.Overlaps),
-			engine.ValidateCheckNames(field+".checks", folder.Checks))
+			engine.ValidateCheckNames(field+".checks", folder.Checks), engine.ValidateCheckNames(field+".conditions", folder.Conditions))
 		if err != nil {
 			return err
 		}

@@ -46,7 +46,7 @@ func (c *Change) applyDependencyEdit(before []id.ID) {
 		return
 	}
 	e.await(addedTasks(before, after))
-	e.stopAwaiting(func(a AwaitedTask) bool { return !slices.Contains(after, a.TaskID) })
+	e.stopAwaiting(func(a AwaitedTask) bool { return !slices.Contains(after, a.TaskID) && a.TaskID != c.task.ParentID })
 	if !slices.ContainsFunc(e.Awaited, AwaitedTask.isAskedAbout) {
 		c.withdrawDependencyQuestion(e)
 	}
@@ -64,10 +64,16 @@ func (a AwaitedTask) isAskedAbout() bool { return a.Asked != "" }
 // checkAwaited ends an execution's wait if all its tasks are done. It asks a person about one that will not be, and takes
 // the question back if that changes.
 func (c *Change) checkAwaited(e *Execution) error {
-	taskIDs := make([]id.ID, len(e.Awaited))
-	for i, a := range e.Awaited {
-		taskIDs[i] = a.TaskID
+	switch {
+	case e.AwaitsChildren() && !c.haveChildrenEnded(e):
+		return nil
+	case e.Trigger == TriggerReview:
+		return c.takeVerdict(e)
+	case e.Trigger == TriggerChildren:
+		c.takeResults(e)
+		return c.enforceLimits(e)
 	}
+	taskIDs := e.awaitedIDs()
 	slices.Sort(taskIDs) // Changes that set jobs for the same tasks must do so in one order, or they could deadlock.
 	needEach(c, Tasks, taskIDs)
 	s, areDone := c.Session(e.SessionID), true
@@ -95,10 +101,21 @@ func (c *Change) checkAwaited(e *Execution) error {
 	case areDone:
 		e.Awaited = nil
 		c.findBaseSession(s) // By the time of the claim, that task may have begun another.
+		if c.task.ParentID != "" {
+			return c.enforceLimits(e) // Its siblings may have spent the budget.
+		}
 	case len(blocked) > 0 && e.HaltQuestionID == "":
 		return c.askAboutObstacle(e, e.awaited(blocked[0]))
 	}
 	return nil
+}
+
+func (e *Execution) awaitedIDs() []id.ID {
+	taskIDs := make([]id.ID, len(e.Awaited))
+	for i, a := range e.Awaited {
+		taskIDs[i] = a.TaskID
+	}
+	return taskIDs
 }
 
 func (e *Execution) awaited(taskID id.ID) *AwaitedTask {

@@ -36,7 +36,10 @@ func (c *Change) checkTaskBase(base string) error {
 	return nil
 }
 
-func (s *Settings) needsWorktree() bool { return s.Base != "" || s.Land == LandByMerge }
+// needsWorktree includes work that lands with its children's, since only a branch has both.
+func (s *Settings) needsWorktree() bool {
+	return s.Base != "" || s.Land == LandByMerge || s.Land != "" && s.MaxChildren > 0
+}
 
 // settleLandingEdit checks an edit's base, and changes the settings that follow from the edited ones.
 func (c *Change) settleLandingEdit(wanted *Settings) error {
@@ -46,7 +49,7 @@ func (c *Change) settleLandingEdit(wanted *Settings) error {
 	}
 	if wanted.needsWorktree() && !wanted.Worktree {
 		if before.Worktree {
-			return fault.Invalid("worktree", "is needed for a base, and for landing by a merge; clear those too")
+			return fault.Invalid("worktree", "is needed for a base, for landing by a merge, and for landing the work of child tasks; clear those too")
 		}
 		wanted.Worktree = true
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 
@@ -38,8 +39,24 @@ func (c *Change) plusUncommitted(stored Spend, counts func(*Execution) bool) Spe
 	return stored
 }
 
-func (c *Change) sessionSpend(s *Session) Spend {
-	return c.plusUncommitted(read(c, SessionSpend, s.ID), func(e *Execution) bool { return e.SessionID == s.ID })
+// SharedSpend is what a session has spent together with all the tasks that work for it.
+type SharedSpend struct {
+	Spend
+	// BudgetFrom and CostFrom are the highest among their sessions, so a budget that is granted to one is granted to all.
+	BudgetFrom int64
+	CostFrom   float64
+}
+
+// sessionSpend returns what counts against a session's budgets, and what it was when a person last granted it one.
+func (c *Change) sessionSpend(s *Session) (total, granted Spend) {
+	var shared SharedSpend
+	if c.task.BudgetSessionID != "" || s.ChildCount > 0 || s.SecondOpinion != nil {
+		shared = read(c, SharedSpends, cmp.Or(c.task.BudgetSessionID, s.ID))
+	} else {
+		shared.Spend = read(c, SessionSpend, s.ID)
+	}
+	return c.plusUncommitted(shared.Spend, func(e *Execution) bool { return e.SessionID == s.ID }),
+		Spend{Tokens: max(s.BudgetFrom, shared.BudgetFrom), CostUSD: max(s.CostFrom, shared.CostFrom)}
 }
 
 // Dollars formats an amount of money, with more than two decimals only below a cent.
@@ -57,16 +74,20 @@ func (c *Change) budgetQuestion(e *Execution) *Question {
 	}
 	c.need(Sessions.Key(e.SessionID), SessionSpend.Key(e.SessionID))
 	s := c.Session(e.SessionID)
-	total := c.sessionSpend(s)
-	switch since := total.minus(Spend{Tokens: s.BudgetFrom, CostUSD: s.CostFrom}); {
+	total, granted := c.sessionSpend(s)
+	who := "This session"
+	if c.task.BudgetSessionID != "" || s.ChildCount > 0 {
+		who = "This session, with the tasks that share its budget,"
+	}
+	switch since := total.minus(granted); {
 	case e.TokenBudget != 0 && since.Tokens > e.TokenBudget:
 		budget := humanize.Comma(e.TokenBudget)
 		return haltQuestion(BudgetQuestion, "Continue for another "+budget+" tokens",
-			fmt.Sprintf("This session has used %s tokens, which is past its budget of %s. Go on?", humanize.Comma(total.Tokens), budget),
+			fmt.Sprintf("%s has used %s tokens, which is past its budget of %s. Go on?", who, humanize.Comma(total.Tokens), budget),
 			text.JSON(fmt.Sprintf(`{"tokenUsage":%d,"tokenBudget":%d}`, total.Tokens, e.TokenBudget)))
 	case e.MaxCostUSD != 0 && since.CostUSD > e.MaxCostUSD:
 		return haltQuestion(BudgetQuestion, "Continue for another "+Dollars(e.MaxCostUSD),
-			fmt.Sprintf("This session has cost %s, which is past its limit of %s. Go on?", Dollars(total.CostUSD), Dollars(e.MaxCostUSD)),
+			fmt.Sprintf("%s has cost %s, which is past its limit of %s. Go on?", who, Dollars(total.CostUSD), Dollars(e.MaxCostUSD)),
 			text.JSON(fmt.Sprintf(`{"costUsd":%g,"maxCostUsd":%g}`, total.CostUSD, e.MaxCostUSD)))
 	}
 	return nil
@@ -74,7 +95,7 @@ func (c *Change) budgetQuestion(e *Execution) *Question {
 
 // renewBudget gives a session another budget's worth, counted from what it has spent by now.
 func (c *Change) renewBudget(s *Session) {
-	spent := c.sessionSpend(s)
+	spent, _ := c.sessionSpend(s)
 	s.BudgetFrom, s.CostFrom = spent.Tokens, spent.CostUSD
 }
 

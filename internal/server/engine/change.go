@@ -43,6 +43,20 @@ type Change struct {
 	announced map[id.ID]SessionFacts
 	// lateEvents follow the task's change of status.
 	lateEvents []Event
+	// nested each create another task. A new task needs no lock, so they commit with this change.
+	nested []*Change
+}
+
+func newChange(state *State, env Env) *Change {
+	return &Change{Env: env, state: state, rowsByID: map[id.ID]*Write{}, announced: map[id.ID]SessionFacts{}}
+}
+
+// nest returns a change in which to create another task of the locked one's workspace.
+func (c *Change) nest() *Change {
+	nested := newChange(c.state, c.Env)
+	nested.Actor.WorkspaceID = c.task.WorkspaceID
+	c.nested = append(c.nested, nested)
+	return nested
 }
 
 // Apply runs a rule, and returns its effects. After an error there are none.
@@ -56,18 +70,25 @@ func Apply(state *State, env Env, rule func(*Change) error) (effects *Effects, e
 			panic(caught)
 		}
 	}()
-	c := &Change{Env: env, state: state, rowsByID: map[id.ID]*Write{}, announced: map[id.ID]SessionFacts{}}
+	c := newChange(state, env)
 	c.task = get(c, Tasks, state.TaskID)
 	if err := rule(c); err != nil {
 		return nil, err
 	}
+	return c.collectEffects(), nil
+}
+
+func (c *Change) collectEffects() *Effects {
 	c.derive()
 	for _, row := range c.rows {
 		if !reflect.DeepEqual(row.Before, row.After) {
 			c.effects.Writes = append(c.effects.Writes, *row)
 		}
 	}
-	return &c.effects, nil
+	for _, nested := range c.nested {
+		c.effects.addCreation(nested.collectEffects())
+	}
+	return &c.effects
 }
 
 // Task returns the locked task, or the one that this change created, or nil.

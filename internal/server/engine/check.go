@@ -131,6 +131,9 @@ func (c *Change) ReportChecks(e *Execution, in ChecksReport) error {
 	if err := ValidateCheckNames("checks", names); err != nil {
 		return err
 	}
+	if failure := c.findBreakage(e, in.Checks); failure != nil {
+		return c.finish(e, Failed, failure)
+	}
 	for i, r := range in.Checks {
 		if err := fault.Range(fmt.Sprintf("checks[%d].durationMillis", i), *cmp.Or(r.DurationMillis, new(int)), 0, math.MaxInt32); err != nil {
 			return err

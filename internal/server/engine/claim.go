@@ -160,7 +160,7 @@ func (c *Change) markClaimed(e *Execution, in ClaimRequest) {
 // One that waits for other tasks gets its job again from them.
 func (c *Change) Dispatch(e *Execution) error {
 	if e.AwaitsTasks() {
-		if err := c.checkAwaited(e); err != nil || e.AwaitsTasks() {
+		if err := c.checkAwaited(e); err != nil || e.AwaitsTasks() || e.Finished() {
 			return err
 		}
 	}

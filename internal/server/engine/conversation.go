@@ -74,17 +74,19 @@ func (c *Change) sessionOfConversation(externalID string) *Session {
 type SessionReport struct {
 	ExecutionID                    id.ID
 	ExternalID, Branch, BaseCommit string
+	// Model is the one that the execution's agent uses.
+	Model string
 }
 
 // ReportSession records where an execution's conversation and files are.
 func (c *Change) ReportSession(e *Execution, in SessionReport) (*Session, error) {
 	err := fault.First(c.requireUnfinishedOrSecret(e),
-		text.CheckLine("externalId", in.ExternalID), text.CheckLine("branch", in.Branch), text.CheckLine("baseCommit", in.BaseCommit))
+		text.CheckLine("externalId", in.ExternalID), text.CheckLine("branch", in.Branch), text.CheckLine("baseCommit", in.BaseCommit), text.CheckLine("model", in.Model))
 	if err != nil {
 		return nil, err
 	}
 	s := c.Session(e.SessionID)
-	if e.Version < s.ReportedFrom {
+	if e.Model = cmp.Or(in.Model, e.Model); e.Version < s.ReportedFrom {
 		return s, nil
 	}
 	// An unchanged id is not looked up: that takes its lock, whose holder may be waiting for this task.
@@ -103,7 +105,7 @@ func (c *Change) ReleaseSession(s *Session) error {
 		return c.LeaveTerminal(s)
 	}
 	e := c.unfinished()
-	if c.isRunning(s) && (e.Claimed() || e.kind().needsOwnRunner) {
+	if c.isRunning(s) && (e.Claimed() || e.kind().needsOwnRunner || e.AwaitsChildren()) {
 		return fault.Conflict("this session's execution needs its runner; stop the task first")
 	}
 	s.RunnerID, s.ExternalID, s.Branch, s.BaseCommit, s.InstructionsSentBy, s.Binding = "", "", "", "", "", Binding{}

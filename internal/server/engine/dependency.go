@@ -23,7 +23,8 @@ func (c *Change) settleDependencies(before, wanted Settings) ([]id.ID, error) {
 	if wanted.Base != before.Base && slices.Equal(wanted.After, before.After) {
 		after = slices.DeleteFunc(after, func(taskID id.ID) bool { return string(taskID) == before.Base })
 	}
-	if isTaskID(wanted.Base) {
+	isChild := c.task != nil && c.task.ParentID != ""
+	if isTaskID(wanted.Base) && (!isChild || wanted.Base != string(c.task.ParentID)) {
 		after = append(after, id.ID(wanted.Base))
 	}
 	slices.Sort(after)
@@ -35,6 +36,9 @@ func (c *Change) settleDependencies(before, wanted Settings) ([]id.ID, error) {
 	}
 	// One that it waited for already may have been deleted since.
 	added := addedTasks(before.After, after)
+	if isChild && len(added) > 0 {
+		return nil, fault.Invalid("after", "cannot be added to for a child task, since its parent waits for it; let another task wait for the parent")
+	}
 	if i := slices.IndexFunc(added, func(taskID id.ID) bool { return taskID.Kind() != id.Task }); i >= 0 {
 		return nil, fault.Invalid("after", "%.100q is not a task's id; give one such as the list of tasks shows", added[i])
 	}

@@ -40,7 +40,7 @@ func (c *Change) deriveExecution(before, e *Execution) {
 	if c.task != nil && e.ID == c.task.CurrentExecutionID {
 		c.task.AwaitsTasks = e.AwaitsTasks()
 	}
-	if e.Status != InProgress {
+	if c.releaseChildren(e); e.Status != InProgress {
 		e.SilentSince = nil // The agent has a reason for its silence.
 	}
 	if e.spend() != before.spend() {
@@ -73,19 +73,29 @@ func (c *Change) announceSessions() {
 
 // deriveTask gives the task the status of its latest execution, and the job for its next occurrence.
 func (c *Change) deriveTask(before, t *Task) {
-	if c.hasNewStatus(t.CurrentExecutionID) {
+	if c.hasNewStatus(t.CurrentExecutionID) || t.CurrentExecutionID != before.CurrentExecutionID {
 		latest := c.latest()
-		deciding := latest
-		for deciding.failedHarmlessly() {
-			deciding = read(c, PreviousExecutions, deciding.ID)
-		}
-		if status := c.taskStatusAfter(deciding); status != t.Status {
-			c.emit(latest, TaskStatusChanged, Facts{Status: status, PreviousStatus: t.Status})
-			t.Status, t.UpdatedAt = status, c.Now
+		if facts := (Facts{Status: c.statusAfter(latest), PreviousStatus: t.Status}); facts.Status != t.Status {
+			if t.Status, t.UpdatedAt = facts.Status, c.Now; latest == nil {
+				c.emitForTask(TaskStatusChanged, facts)
+			} else {
+				c.emit(latest, TaskStatusChanged, facts)
+			}
 		}
 	}
 	c.resetTimer(OccurrenceJob, t.ID, before.nextOccurrence(), t.nextOccurrence())
 	c.deriveStanding(before, t)
+}
+
+// statusAfter returns the status of a task with a given latest execution, which is nil if it has none.
+func (c *Change) statusAfter(latest *Execution) Status {
+	if latest == nil {
+		return Upcoming
+	}
+	for latest.failedHarmlessly() {
+		latest = read(c, PreviousExecutions, latest.ID)
+	}
+	return c.taskStatusAfter(latest)
 }
 
 // hasNewStatus reports whether this change has created an execution or changed its status.

@@ -28,6 +28,12 @@ type Effects struct {
 	TruncateMessages []*Message
 }
 
+// addCreation adds the effects of creating and starting another task.
+func (e *Effects) addCreation(other *Effects) {
+	e.Writes, e.Events, e.Documents = append(e.Writes, other.Writes...), append(e.Events, other.Events...), append(e.Documents, other.Documents...)
+	e.SetJobs = append(e.SetJobs, other.SetJobs...)
+}
+
 // Write is a record that was inserted (Before is nil), deleted (After is nil) or updated. Both are pointers to the same struct type.
 // Deleting a record also deletes all that belongs to it.
 type Write struct{ Before, After any }
@@ -40,7 +46,7 @@ type UsageEntry struct {
 
 // NewDocument is the first version of a new task's instructions.
 type NewDocument struct {
-	ID, TaskID id.ID
+	ID, TaskID, WorkspaceID, AuthorID id.ID
 	Instructions
 }
 
@@ -57,6 +63,7 @@ const (
 	CapRaisedJob      JobKind = "cap-raised"      // a bot or a workspace
 	OccurrenceJob     JobKind = "slot"            // a task
 	DependentsJob     JobKind = "dependents"      // a task
+	StopChildJob      JobKind = "stop-child"      // a task
 	OfferJob          JobKind = "offer"           // a webhook bot
 	ExpireQuestionJob JobKind = "expire-question" // a question
 	DiscardBlobJob    JobKind = "discard-blob"    // a blob

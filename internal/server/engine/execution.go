@@ -24,6 +24,11 @@ const (
 	TriggerCheck    Trigger = "CHECK"
 	TriggerRevert   Trigger = "REVERT"
 	TriggerLand     Trigger = "LAND"
+	// TriggerChildren waits for child tasks, and gives the agent their results.
+	TriggerChildren Trigger = "CHILDREN"
+	// TriggerReview waits for a second opinion, and TriggerReviewComments gives the agent its comments.
+	TriggerReview         Trigger = "REVIEW"
+	TriggerReviewComments Trigger = "REVIEW_COMMENTS"
 )
 
 // Execution is one attempt at one prompt.
@@ -97,6 +102,12 @@ type Execution struct {
 	HaltReason     HaltReason `bun:",nullzero"`
 	// CannotHalt is whether its agent has said that it keeps working while that question is pending.
 	CannotHalt bool
+	// Condition is set for a session's first prompt, if its task has one. SkippedBefore are the runs that were skipped since the execution before.
+	Condition     *Condition
+	SkippedBefore *SkippedRuns
+	// Model is the one that its bot says the agent used.
+	Model string `bun:",nullzero"`
+
 	// Awaited are the tasks that it still waits for.
 	Awaited []AwaitedTask `bun:",nullzero"`
 	// NotBefore is the end of a retry's backoff, until it is dispatched.

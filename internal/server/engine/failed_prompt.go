@@ -21,7 +21,7 @@ func (c *Change) queueFailedPrompt(s *Session, ended *Execution) {
 	first := c.Execution(prompt.FirstAttemptID)
 	p := c.newPretask(s, c.promptOf(prompt).ownText())
 	p.ExecutionID, p.Failed, p.FromTask = ended.ID, true, first.Trigger != TriggerPrompt || first.isFirstOfTask()
-	p.HasDeliveries = first.Trigger == TriggerDelivery
+	p.HasRunData = first.Trigger == TriggerDelivery || first.Condition != nil
 	c.addPretasks(s, c.queue(s).at(0), p)
 }
 

@@ -111,6 +111,7 @@ func (c *Change) finish(e *Execution, status Status, failure *Failure) error {
 		return err
 	}
 	c.closeChecks(e, status)
+	c.settleChildren(e, status)
 	if e.DispatchedAt == nil {
 		c.cancelJob(DispatchJob, e.ID)
 	}
@@ -124,7 +125,9 @@ func (c *Change) finish(e *Execution, status Status, failure *Failure) error {
 		return c.retry(e, wasPaused)
 	}
 	continueWork := c.continuePrompt
-	if e.kind().isLanding {
+	if e.kind() == reviewKind {
+		continueWork = c.continueReview
+	} else if e.kind().isLanding {
 		continueWork = c.continueLanding
 	}
 	if started, err := continueWork(e, wasPaused); started || err != nil {

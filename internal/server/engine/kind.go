@@ -25,12 +25,16 @@ var (
 	undoKind     = kind{isAtomic: true, needsOwnRunner: true}
 	rollbackKind = kind{isPrompt: true, needsOwnRunner: true}
 	landingKind  = kind{isChecked: true, needsOwnRunner: true, isLanding: true}
+	// A review only waits for another bot's task. The server ends it.
+	reviewKind = kind{needsOwnRunner: true, isLanding: true}
 	// The landing that follows a fix runs its checks.
 	landingFixKind = kind{hasAgent: true, isChecked: true, needsOwnRunner: true, isLanding: true}
 )
 
 func (e *Execution) kind() kind {
 	switch {
+	case e.Trigger == TriggerReview:
+		return reviewKind
 	case e.Landing != nil && e.FixAttempt > 0:
 		return landingFixKind
 	case e.Landing != nil:

@@ -134,17 +134,25 @@ func (l *Landing) describe() string {
 	return "Merge into the base"
 }
 
-// landIfDue lands a session whose queue is done, if its task asks for that or its pull request waits for a push.
+// landIfDue lands a session whose queue is done, if its task asks for that or its pull request waits for a push. A review comes first, if it needs one.
 func (c *Change) landIfDue(s *Session) error {
 	if !s.IsLandingDue && !s.HasFeedbackToPush || len(c.queue(s)) > 0 {
 		return nil
 	}
-	landing, last := c.automaticLanding(s), c.Execution(s.CurrentExecutionID)
+	last := c.Execution(s.CurrentExecutionID)
+	// After a skip or an undo, no check has passed on the files as they are.
+	isDone := last.Status == Completed && (last.kind().isChecked && !last.IsLanding() || last.kind() == reviewKind) && (s.HoldReason == "" || s.HoldReason == HeldByBudget)
+	if c.needsSecondOpinion(s) && s.IsLandingDue && isDone && c.isBotActive(s.BotID) {
+		if c.unfinished() != nil {
+			s.HoldReason = HeldByBusyTask
+			return nil
+		}
+		return c.startReview(s, last)
+	}
+	landing := c.automaticLanding(s)
 	if landing == nil {
 		return nil
 	}
-	// After a skip or an undo, no check has passed on the files as they are.
-	isDone := last.Status == Completed && last.kind().isChecked && !last.IsLanding() && (s.HoldReason == "" || s.HoldReason == HeldByBudget)
 	switch {
 	case !s.IsLandingDue || !isDone || c.requireLandable(s, landing.Mode, "") != nil || !c.isBotActive(s.BotID):
 		s.HasFeedbackToPush = false // Its round ends without a push.
@@ -177,8 +185,10 @@ func (c *Change) automaticLanding(s *Session) *Landing {
 		return &Landing{Mode: LandByPullRequest, Cause: LandedForFeedback}
 	case c.task.Land == "":
 		return nil
+	case c.task.ParentID != "" && c.task.Base == string(c.task.ParentID) && !c.isAwaitedByParent():
+		return nil // The parent may have been reviewed, or have landed.
 	}
-	return &Landing{Mode: c.task.Land, Squash: c.task.Squash, Cause: LandedByTask}
+	return &Landing{Mode: c.task.Land, Squash: c.task.Squash, Cause: LandedByTask, Fixes: cmp.Or(s.SecondOpinion, &SecondOpinion{}).LandingFixes}
 }
 
 // continueLanding starts the fix or the next try that follows an execution which has just ended, and reports whether there is one.
@@ -200,6 +210,10 @@ func (c *Change) continueLanding(ended *Execution, wasPaused bool) (started bool
 	case !ended.IsLanding() && ended.ranToEnd():
 		// A person who has taken the task's landing back in the meantime must not get it.
 		if landing.Cause == LandedByTask && c.task.Land != landing.Mode {
+			return false, nil
+		}
+		if landing.Cause == LandedByTask && s.SecondOpinion != nil && c.needsSecondOpinion(s) { // The reviewer has not seen the fix.
+			s.SecondOpinion.LandingFixes = landing.Fixes
 			return false, nil
 		}
 	case ended.IsLanding() && ended.Error.IsFixableLanding() && landing.Fixes < c.task.FixAttempts:

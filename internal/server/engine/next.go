@@ -2,16 +2,24 @@ package engine
 
 import "slices"
 
-// startNext starts what runs after an execution of a session has ended. The first candidate that starts anything wins.
+// startNext starts what runs after an execution of a session has ended: that session's own work, or else other work of its task.
 // If the execution was paused, nothing may begin to work without a person.
 func (c *Change) startNext(s *Session, wasPaused bool) error {
+	// The queue now begins with the messages that the agent never read.
+	if err := c.advanceQueue(s); err != nil || c.unfinished() != nil {
+		return err
+	}
+	c.noteSuccessfulRun(s)
+	return c.startWaitingWork(wasPaused, c.latest().Status == Stopped)
+}
+
+// startWaitingWork starts what has waited for the task to be free. The first candidate that starts anything wins.
+func (c *Change) startWaitingWork(wasPaused, wasStopped bool) error {
 	for _, tryToStart := range []func() error{
-		// The session's queue, which now begins with the messages that its agent never read.
-		func() error { return c.advanceQueue(s) },
 		// A scheduled run that came due while the task was busy.
 		func() error { return c.startQueuedOccurrence(wasPaused) },
 		// Deliveries that came while the task was busy. A person who has just stopped it does not want it to work on unasked.
-		func() error { return c.startWaitingDeliveries(wasPaused || c.latest().Status == Stopped) },
+		func() error { return c.startWaitingDeliveries(wasPaused || wasStopped) },
 		// The queue of another of the task's sessions.
 		func() error { return c.advanceBlockedSessions(wasPaused) },
 	} {
@@ -22,10 +30,13 @@ func (c *Change) startNext(s *Session, wasPaused bool) error {
 	return nil
 }
 
-// advanceQueue starts a session's next pretask if one is due, or else a landing if that is.
+// advanceQueue starts what is due in a session: the wait for its children, its next pretask, or else a review or a landing.
 func (c *Change) advanceQueue(s *Session) error {
 	if c.isRunning(s) || s.InTerminal || s.BotID == "" {
 		return nil
+	}
+	if c.areChildrenDue(s) {
+		return c.awaitChildren(s)
 	}
 	due := c.queue(s).due(s)
 	if due == nil {

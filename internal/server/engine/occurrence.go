@@ -68,7 +68,7 @@ func (c *Change) startOccurrence(at time.Time) error {
 	if timeOrZero(c.task.SkippedRunAt).Before(at) { // A queued occurrence can be older than a skipped one.
 		c.task.SkippedRunAt = nil
 	}
-	return c.startSession(&Execution{Trigger: TriggerSchedule, ScheduledFor: &at})
+	return c.startSession(&Execution{Trigger: TriggerSchedule, ScheduledFor: &at}, nil)
 }
 
 // cancelOccurrences skips those that have come and not run, as the schedule is turned off or replaced.

@@ -45,6 +45,8 @@ const (
 	BlockedSessions Part[id.ID, []*Session] = "task's blocked sessions"
 	// WaitingDeliveries are those that no run has taken, oldest first.
 	WaitingDeliveries Part[id.ID, []*Delivery] = "task's waiting deliveries"
+	// Replies is what its agent said last about a prompt, and not about a fix.
+	Replies Part[id.ID, string] = "task's reply"
 	// TaskBlobs are the blobs of all its files.
 	TaskBlobs Part[id.ID, []id.ID] = "task's blobs"
 )
@@ -61,6 +63,10 @@ const (
 	SessionDeliveries Part[id.ID, []*Delivery] = "session's deliveries"
 	// SessionSpend is the sum over its executions.
 	SessionSpend Part[id.ID, Spend] = "session's spend"
+	// SharedSpends is that sum with those of the tasks that spend from its budgets.
+	SharedSpends Part[id.ID, SharedSpend] = "session's shared spend"
+	// AskedPrompts are the beginnings of the first 100 prompts that people or its task gave its agent.
+	AskedPrompts Part[id.ID, []string] = "session's asked prompts"
 	// RecentUndos are the subtasks that were undone, in order, since the last finished execution whose
 	// agent got a prompt and did not fail.
 	RecentUndos Part[id.ID, []id.ID] = "session's recent undos"
@@ -121,6 +127,8 @@ const (
 	// Upstream are some tasks and all that they wait for, directly or not. Loading it keeps other tasks of the
 	// workspace from being given more to wait for until the transaction ends, so two edits cannot close a cycle together.
 	Upstream Part[TaskSet, []*Dependent] = "upstream tasks"
+	// Breakages are what the prompts that checks hold have broken in a folder.
+	Breakages Part[RunnerProject, []*Breakage] = "breakages"
 	// PermissionRules are the rules that apply in a project, the built-in ones last.
 	PermissionRules Part[Project, []*AppliedRule] = "permission rules"
 	// KeyResults is what an idempotency key produced, or "" if it is unused.
@@ -157,6 +165,11 @@ type (
 	Period struct {
 		SubjectID id.ID
 		Since     int64
+	}
+	// RunnerProject is a project's own folder on one runner.
+	RunnerProject struct {
+		WorkspaceID, RunnerID id.ID
+		Project               string
 	}
 	// Project is a project's name. The empty name stands for work that has none.
 	Project struct {

@@ -37,8 +37,8 @@ type Pretask struct {
 	Origin string `bun:",nullzero"`
 	// FromForge is whether it was made from a pull request's feedback, and nobody has edited it.
 	FromForge bool
-	// HasDeliveries is whether it is the first prompt of a session that a trigger started.
-	HasDeliveries bool
+	// HasRunData is whether it is the first prompt of a session that has deliveries or a condition.
+	HasRunData bool `bun:"has_deliveries"`
 	// MergesBase is whether its runner merges the base into the branch before it runs.
 	MergesBase bool
 	// Content is empty if the pretask was loaded without it, as a queue is.

@@ -42,10 +42,11 @@ func checkPrompt(field, prompt string) error {
 	return text.CheckBody(field, prompt)
 }
 
-// buildPrompt adds to a person's prompt what the agent has not been told yet: the bot's instructions or which work was undone, and any deliveries.
+// buildPrompt adds to a person's prompt what the agent has not been told yet: the bot's instructions or which work was undone, and any deliveries
+// or output of a condition.
 func (c *Change) buildPrompt(s *Session, e *Execution, own string) Prompt {
 	full := own
-	if e.ChecksOnly || e.IsLanding() {
+	if e.ChecksOnly || e.IsLanding() || e.kind() == reviewKind {
 		return Prompt{Full: own}
 	}
 	if s.InstructionsSentBy == "" {
@@ -62,13 +63,22 @@ func (c *Change) buildPrompt(s *Session, e *Execution, own string) Prompt {
 				text.Headline(read(c, SubtaskPrompts, subtaskID), 2*headlineLength)))
 		}
 	}
-	if c.isForDeliveries(s, e) {
+	if s.HasDeliveries && c.runsFirstPrompt(e) {
 		full = joinParagraphs(full, c.quoteDeliveries(s))
+	}
+	if s.ConditionNote != "" && c.runsFirstPrompt(e) {
+		full = joinParagraphs(full, s.ConditionNote)
 	}
 	if full == own {
 		return Prompt{Full: full}
 	}
 	return Prompt{Full: full, Own: &own}
+}
+
+// runsFirstPrompt reports whether an execution runs the prompt that its session's deliveries or condition came with, for the first time or again.
+func (c *Change) runsFirstPrompt(e *Execution) bool {
+	p := get(c, Pretasks, e.PretaskID)
+	return e.kind() == promptKind && (e.Trigger == TriggerDelivery || p != nil && p.HasRunData)
 }
 
 // promptParts names what buildPrompt will read, so that it can be loaded with other parts.

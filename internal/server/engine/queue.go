@@ -149,6 +149,8 @@ func (c *Change) runNextPretask(s *Session) error {
 	c.renewBudgetIfHeld(s)
 	s.HoldReason = ""
 	switch next := q.pending().at(0); {
+	case !s.InTerminal && c.areChildrenDue(s):
+		return c.awaitChildren(s)
 	case next == nil:
 	case s.InTerminal:
 		next.RunsNext = true // the hook takes it when the turn ends

@@ -10,13 +10,13 @@ import (
 
 // Restart runs a finished task again in a new session, which takes over the queue of the session that ran last.
 // The notices tell a person what became of that queue and of the task's schedule.
-func (c *Change) Restart(key string) (notices []string, err error) {
+func (c *Change) Restart(key string, arguments ...Argument) (notices []string, err error) {
 	err = c.launch(ActionRestart, key, func() error {
 		scheduleNotices := c.resumeSchedule()
 		old := c.Session(c.latest().SessionID)
 		kept, copies := c.emptyQueue(old)
 		e := &Execution{Trigger: TriggerRestart}
-		if err := c.startSession(e, kept...); err != nil {
+		if err := c.startSession(e, c.argumentsForRestart(old, arguments), kept...); err != nil {
 			return err
 		}
 		added := slices.DeleteFunc(slices.Clone(kept), func(p *Pretask) bool { return p.SessionID != old.ID })

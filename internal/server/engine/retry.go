@@ -26,7 +26,7 @@ func (c *Change) retry(failed *Execution, wasPaused bool) error {
 	next := &Execution{
 		Trigger: TriggerRetry, RetryOfID: failed.ID, FirstAttemptID: failed.FirstAttemptID, Attempt: failed.Attempt,
 		PretaskID: failed.PretaskID, RevertsID: failed.RevertsID, SubtaskID: failed.SubtaskID, IsWebhook: failed.IsWebhook,
-		CheckedID: failed.CheckedID, FixAttempt: failed.FixAttempt, Landing: failed.Landing, MergesBase: failed.MergesBase,
+		CheckedID: failed.CheckedID, FixAttempt: failed.FixAttempt, Landing: failed.Landing, MergesBase: failed.MergesBase, Condition: failed.Condition,
 		// If the runner was lost while it ran the checks, the agent must not get the prompt a second time.
 		ChecksOnly: failed.ChecksOnly || failed.CheckStage == checksStarted && failed.RunnerID != "" && !failed.kind().isLanding,
 	}

@@ -36,12 +36,14 @@ type LandingState struct {
 	LatestLandingID   id.ID `bun:",nullzero"`
 	BranchState       *BranchState
 	PullRequest       *PullRequest
+	SecondOpinion     *SecondOpinion
 	// IsWatched is derived: see needsWatching.
 	IsWatched bool
 }
 
 func (s *Session) noteNewWork() {
 	s.Review, s.IsLandingDue, s.HasUnlandedWork, s.HasUncheckedWork = ReviewOpen, true, true, true
+	s.outdateSecondOpinion()
 	if s.BranchState != nil {
 		s.BranchState.IsPushed, s.BranchState.IsMerged = false, false
 	}
@@ -92,6 +94,7 @@ func (c *Change) Discard(s *Session) error {
 	}
 	c.stopFollowing(s, "its work was discarded")
 	c.dropFeedback(s)
+	c.stopChildren(s)
 	return nil
 }
 
@@ -159,6 +162,7 @@ func (c *Change) ReportBranch(s *Session, in BranchReport) error {
 	c.keepBaseOfUnattendedTask(s, in.StartedFrom)
 	if in.HasNewWork {
 		s.Review, s.HasUnlandedWork, s.HasUncheckedWork = ReviewOpen, true, true
+		s.outdateSecondOpinion()
 		return nil
 	}
 	if state.IsMerged && !c.isRunning(s) {

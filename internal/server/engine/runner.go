@@ -26,9 +26,12 @@ type Runner struct {
 	Name   string
 	Agent  string
 	// Projects are the names of the folders that it offers.
-	Projects   []string
-	Folders    Folders `bun:",nullzero"`
-	LastSeenAt time.Time
+	Projects []string
+	Folders  Folders `bun:",nullzero"`
+	// Variables are the names of those that a task can ask for.
+	Variables    []string `bun:",nullzero"`
+	ChoosesModel bool
+	LastSeenAt   time.Time
 }
 
 // IsOnline reports whether the runner has announced itself lately.
@@ -36,6 +39,9 @@ func (r *Runner) IsOnline(now time.Time) bool { return !r.LastSeenAt.Before(now.
 
 // Checks returns the names of a project's checks.
 func (r *Runner) Checks(project string) []string { return r.Folders.Of(project).Checks }
+
+// Conditions returns the names of a project's conditions.
+func (r *Runner) Conditions(project string) []string { return r.Folders.Of(project).Conditions }
 
 // Folder is the folder behind one of a runner's projects. It is stored, so a JSON name never changes.
 type Folder struct {
@@ -46,6 +52,8 @@ type Folder struct {
 	Repository string `json:"repository,omitempty"`
 	// Checks are the names of the project's checks.
 	Checks []string `json:"checks,omitempty"`
+	// Conditions are the names of the project's conditions, with the built-in one.
+	Conditions []string `json:"conditions,omitempty"`
 	// Overlaps names the runner's other projects that lie inside it or around it.
 	Overlaps []string `json:"overlaps,omitempty"`
 }

@@ -27,6 +27,7 @@ type Session struct {
 	SessionFacts
 	Binding
 	LandingState
+	ChildState
 	// CreatorID began it or, if a schedule did, created its task.
 	CreatorID id.ID `bun:",nullzero"`
 
@@ -34,6 +35,15 @@ type Session struct {
 	ImportedID string `bun:",nullzero"`
 	// HasDeliveries is whether its task's trigger started it.
 	HasDeliveries bool
+	// Model and Arguments are what it was started with.
+	Model     string     `bun:",nullzero"`
+	Arguments []Argument `bun:",nullzero"`
+	// ConditionNote is the part of its first prompt that has its condition's output.
+	ConditionNote string `bun:",nullzero"`
+	// StartCommit is where its condition found the base. Its task takes that over once the run has succeeded.
+	StartCommit string `bun:",nullzero"`
+	// Verdict is set in a reviewer's session, once it has given one.
+	Verdict *Verdict
 	// Hooked is whether a terminal's hook has ever recorded one of its prompts.
 	Hooked bool
 	// DocumentVersionID is the version of its task's instructions that it began with.

@@ -83,6 +83,8 @@ func (c *Change) standingFor(s *Session, other *Task) Standing {
 	switch {
 	case other == nil:
 		return standingDeleted
+	case other.ID == c.task.ParentID:
+		return c.standingOfParent(other)
 	case other.Standing == standingUnknown:
 		return standingUnknown
 	case c.isDue(other.nextOccurrence()):

@@ -30,6 +30,8 @@ type Task struct {
 	Settings
 	ScheduleState
 	TriggerState
+	ConditionState
+	Lineage
 	// BoundProject is the project of its Binding, even if its Settings name none.
 	BoundProject string `bun:",nullzero"`
 	Binding
@@ -73,6 +75,17 @@ type Settings struct {
 	MaxRounds int
 	// After are the tasks that must be done before a session of this one starts.
 	After []id.ID `bun:"after_ids,nullzero"`
+	// Condition names what must say yes before a scheduled or triggered run starts its agent.
+	Condition string `bun:",nullzero"`
+	// MaxChildren is how many child tasks a session may create, with theirs.
+	MaxChildren int
+	// ReviewerID is the bot that must approve a session's work before it lands by itself.
+	ReviewerID id.ID `bun:",nullzero"`
+
+	Model      string      `bun:",nullzero"`
+	Parameters []Parameter `bun:",nullzero"`
+	// Variables are the names of those, among what its runner offers, that its programs get.
+	Variables []string `bun:",nullzero"`
 }
 
 // DefaultSettings returns the settings of a task for which only a bot and a title are given.
@@ -94,6 +107,11 @@ func (s Settings) check() error {
 		fault.Range("maxAttempts", s.MaxAttempts, 1, maxMaxAttempts),
 		fault.Range("fixAttempts", s.FixAttempts, 0, maxFixAttempts),
 		fault.Range("maxRounds", s.MaxRounds, 0, maxMaxRounds),
+		fault.Range("maxChildren", s.MaxChildren, 0, maxMaxChildren),
+		text.CheckLine("condition", s.Condition),
+		checkModel(s.Model),
+		checkParameters(s.Parameters),
+		CheckVariables(s.Variables),
 		checkSquash(s.Land, s.Squash),
 		ValidateCheckNames("checks", *cmp.Or(s.Checks, new([]string))),
 		checkOptionalProject(s.Project))
@@ -145,7 +163,7 @@ func (c *Change) CreateTask(in NewTask) (*Task, error) {
 			return "", err
 		}
 		if in.Start {
-			return c.task.ID, c.startSession(&Execution{Trigger: TriggerManual})
+			return c.task.ID, c.startSession(&Execution{Trigger: TriggerManual}, nil)
 		}
 		return c.task.ID, nil
 	})
@@ -183,11 +201,31 @@ func (c *Change) createTask(in NewTask) error {
 	if _, err := c.replaceSchedule(in.Schedule); err != nil {
 		return err
 	}
+	prompts := append([]string{c.task.firstPrompt(in.Instructions)}, in.InitialPretasks...)
+	if err := fault.First(checkPlaceholders(in.Parameters, prompts), c.checkChangedSettings(Settings{})); err != nil {
+		return err
+	}
 	c.effects.Documents = append(c.effects.Documents, NewDocument{
-		ID: c.task.DocumentID, TaskID: c.task.ID, Instructions: Instructions{VersionID: c.NewID(id.DocumentVersion), Content: in.Instructions},
+		ID: c.task.DocumentID, TaskID: c.task.ID, WorkspaceID: c.task.WorkspaceID, AuthorID: c.Actor.ID,
+		Instructions: Instructions{VersionID: c.NewID(id.DocumentVersion), Content: in.Instructions},
 	})
 	c.emitForTask(TaskCreated, Facts{})
 	return nil
+}
+
+// checkChangedSettings refuses settings that the task has just been given, and that do not fit its bots or its schedule.
+func (c *Change) checkChangedSettings(before Settings) error {
+	return fault.First(c.task.requireDefaults(), c.checkOffered(before), c.checkReviewer(before))
+}
+
+// firstPrompt returns what a new session's agent gets, given the task's instructions.
+func (t *Task) firstPrompt(instructions string) string {
+	for _, prompt := range []string{instructions, t.Description} {
+		if !text.Blank(prompt) {
+			return prompt
+		}
+	}
+	return t.Title
 }
 
 func (c *Change) taskInstructions() Instructions {
@@ -263,10 +301,13 @@ func (c *Change) UpdateTask(edit func(*Edit) error) error {
 		t.BoundProject, t.Binding = c.findFolder(wanted.BotID, wanted.Project)
 	}
 	if !reflect.DeepEqual(wanted.Settings, t.Settings) || t.NewInitialPretasks != nil || rescheduled {
-		waitedFor := t.After
+		before := t.Settings
 		t.Settings, t.UpdatedAt = wanted.Settings, c.Now
 		c.emitForTask(TaskUpdated, Facts{})
-		c.applyDependencyEdit(waitedFor)
+		if err := c.checkChangedSettings(before); err != nil {
+			return err
+		}
+		c.applyDependencyEdit(before.After)
 	}
 	if err := c.cancelUnwantedLanding(); err != nil || c.unfinished() != nil {
 		return err
@@ -292,6 +333,7 @@ func (c *Change) DeleteTask() (sessionIDs []id.ID, err error) {
 	}
 	for _, session := range read(c, TaskSessions, t.ID) {
 		sessionIDs = append(sessionIDs, session.ID)
+		c.stopChildren(new(*session))
 		c.emitForSession(session, SessionDeleted, Facts{})
 	}
 	c.cancelJob(OccurrenceJob, t.ID)

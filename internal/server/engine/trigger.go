@@ -45,6 +45,9 @@ func (c *Change) SetTrigger(in TriggerInput) (isSecretNew bool, err error) {
 	if isSecretNew = t.TriggerID == "" || in.NewSecret; isSecretNew {
 		t.TriggerID = c.NewID(id.Trigger)
 	}
+	if err := t.requireDefaults(); err != nil {
+		return false, err
+	}
 	if in.Events == nil {
 		events = t.TriggerEvents
 	}

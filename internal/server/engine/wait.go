@@ -18,6 +18,8 @@ const (
 	WaitDailyCap    WaitReason = "DAILY_CAP"
 	WaitQuota       WaitReason = "QUOTA"
 	WaitDependency  WaitReason = "DEPENDENCY"
+	WaitChildren    WaitReason = "CHILDREN"
+	WaitReview      WaitReason = "REVIEW"
 )
 
 // Wait is why no agent has an execution yet and, if that is known, until when.
@@ -50,6 +52,10 @@ func (w Workload) WaitOf(e *Execution, bot *Bot, runners []*Runner, cappedUntil,
 	switch delay := e.delay(bot, cappedUntil, now); {
 	case !e.IsWaiting():
 		return nil
+	case e.Trigger == TriggerReview:
+		return &Wait{Reason: WaitReview}
+	case e.AwaitsChildren():
+		return &Wait{Reason: WaitChildren}
 	case e.AwaitsTasks():
 		return &Wait{Reason: WaitDependency}
 	case e.OfferedAt != nil:

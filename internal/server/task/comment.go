@@ -76,12 +76,9 @@ func (s *Service) onlyFile(ctx context.Context, diff *diffstore.Diff, path strin
 	}
 }
 
-// codeAt returns a comment's line with those before it. If the patch does not show that line, it asks the runner for the file.
-func (s *Service) codeAt(ctx context.Context, file *diffstore.FileDiff, in engine.NewComment) (string, error) {
+// shownCode returns a comment's line with those before it, if the file's patch shows that line.
+func (s *Service) shownCode(ctx context.Context, file *diffstore.FileDiff, in engine.LineComment) (_ string, isShown bool, err error) {
 	patches, err := s.Diffs.FilePatches(ctx, []*diffstore.FileDiff{file})
-	if err != nil {
-		return "", err
-	}
 	shown := map[int]string{}
 	for _, line := range patchlines.Parse(patches[file.Key()]) {
 		if in.Side == engine.OldSide && line.Kind != patchlines.Added {
@@ -90,16 +87,21 @@ func (s *Service) codeAt(ctx context.Context, file *diffstore.FileDiff, in engin
 			shown[line.New] = line.Text
 		}
 	}
-	if _, isShown := shown[in.Line]; isShown {
-		var code []string
-		for number := in.Line; len(code) < quotedLines; number-- {
-			line, isShown := shown[number]
-			if !isShown {
-				break
-			}
-			code = slices.Insert(code, 0, line)
+	var code []string
+	for number := in.Line; len(code) < quotedLines; number-- {
+		line, isShown := shown[number]
+		if !isShown {
+			break
 		}
-		return strings.Join(code, "\n"), nil
+		code = slices.Insert(code, 0, line)
+	}
+	return strings.Join(code, "\n"), len(code) > 0, err
+}
+
+// codeAt is shownCode, but asks the runner for the file if the patch does not show the line.
+func (s *Service) codeAt(ctx context.Context, file *diffstore.FileDiff, in engine.NewComment) (string, error) {
+	if code, isShown, err := s.shownCode(ctx, file, in.LineComment); isShown || err != nil {
+		return code, err
 	}
 	switch {
 	case file.IsBinary:

@@ -23,6 +23,7 @@ func (s *Service) Handlers() map[job.Kind]job.Handler {
 		engine.OfferJob:          s.handleOffer,
 		engine.OccurrenceJob:     s.handleOccurrence,
 		engine.DependentsJob:     s.handleDependents,
+		engine.StopChildJob:      s.handleStopChild,
 		engine.UnclaimedJob:      s.handleUnclaimed,
 		engine.CapResetJob:       s.handleCapReset,
 		engine.CapRaisedJob:      s.handleCapRaised,

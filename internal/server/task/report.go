@@ -34,14 +34,33 @@ func (s *Service) ReportSandbox(ctx context.Context, in engine.SandboxReport) (*
 	return s.reportOn(ctx, in.ExecutionID, nil, func(c *engine.Change, e *engine.Execution) error { return c.ReportSandbox(e, in) })
 }
 
-// ReportChecks records an execution's checks. The agent has the execution's secret, so a runner must also show the claim's check key.
+// ReportChecks records an execution's checks.
 func (s *Service) ReportChecks(ctx context.Context, in engine.ChecksReport) (*engine.Execution, error) {
 	return s.reportOn(ctx, in.ExecutionID, store.ForChecks, func(c *engine.Change, e *engine.Execution) error {
-		if e.RunnerID != "" && !s.checkKey.Verify(string(e.ID), in.Key) {
-			return fault.Forbidden("only this execution's runner reports its checks; pass the checkKey that the claim gave")
+		if err := s.requireCheckKey(e, in.Key); err != nil {
+			return err
 		}
 		return c.ReportChecks(e, in)
 	})
+}
+
+// ReportCondition records the answer of an execution's condition, and reports whether its agent may start.
+func (s *Service) ReportCondition(ctx context.Context, in engine.ConditionReport) (mayStart bool, err error) {
+	_, err = s.reportOn(ctx, in.ExecutionID, store.ForSession, func(c *engine.Change, e *engine.Execution) (err error) {
+		if err = s.requireCheckKey(e, in.Key); err == nil {
+			mayStart, err = c.ReportCondition(e, in)
+		}
+		return err
+	})
+	return mayStart, err
+}
+
+// requireCheckKey tells a runner from its agent, which has the execution's secret too.
+func (s *Service) requireCheckKey(e *engine.Execution, key string) error {
+	if e.RunnerID != "" && !s.checkKey.Verify(string(e.ID), key) {
+		return fault.Forbidden("only this execution's runner reports its checks and its condition; pass the checkKey that the claim gave")
+	}
+	return nil
 }
 
 // ReportStall halts an agent that is in a loop, or tells people about one that has been silent.

@@ -63,17 +63,22 @@ func (s *Service) deleteSessions(ctx context.Context, tx *store.Tx, rule func(*e
 }
 
 // Start runs an upcoming task.
-func (s *Service) Start(ctx context.Context, taskID id.ID, idempotencyKey string) (*engine.Task, error) {
-	return s.changeTask(ctx, "id", taskID, store.ForStart, func(c *engine.Change) error { return c.Start(idempotencyKey) })
+func (s *Service) Start(ctx context.Context, taskID id.ID, idempotencyKey string, arguments ...engine.Argument) (*engine.Task, error) {
+	return s.changeTask(ctx, "id", taskID, store.ForStart, func(c *engine.Change) error { return c.Start(idempotencyKey, arguments...) })
 }
 
 // Restart runs a finished task again in a new session. The notices say what became of its queue and its schedule.
-func (s *Service) Restart(ctx context.Context, taskID id.ID, idempotencyKey string) (t *engine.Task, notices []string, err error) {
+func (s *Service) Restart(ctx context.Context, taskID id.ID, idempotencyKey string, arguments ...engine.Argument) (t *engine.Task, notices []string, err error) {
 	t, err = s.changeTask(ctx, "id", taskID, store.ForStart, func(c *engine.Change) (err error) {
-		notices, err = c.Restart(idempotencyKey)
+		notices, err = c.Restart(idempotencyKey, arguments...)
 		return err
 	})
 	return t, notices, err
+}
+
+// Run starts a task, or restarts it if it has run before.
+func (s *Service) Run(ctx context.Context, taskID id.ID, idempotencyKey string, arguments ...engine.Argument) (*engine.Task, error) {
+	return s.changeTask(ctx, "taskId", taskID, store.ForStart, func(c *engine.Change) error { return c.Run(idempotencyKey, arguments...) })
 }
 
 // Pause halts the task's agent and its timeout clock. With an executionID, it is refused unless that is the latest.

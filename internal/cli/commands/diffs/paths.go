@@ -2,34 +2,14 @@ package diffs
 
 import (
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/base/typed"
-	"github.com/errand/errand/internal/cli/cmdutil"
 	"github.com/errand/errand/internal/cli/lookup"
 )
-
-// absoluteIfDotted makes a path absolute if it starts with "./" or "../" and exists, so that it no longer depends on
-// the working directory. It returns other paths unchanged.
-func absoluteIfDotted(arg string) (string, error) {
-	if text.Blank(arg) {
-		return "", cmdutil.UsageErrorf("the path is empty; name a file or a folder, such as src/main.go")
-	}
-	slashed := strings.ReplaceAll(arg, `\`, "/")
-	if !strings.HasPrefix(slashed, "./") && !strings.HasPrefix(slashed, "../") || typed.ParsePath(arg).Name == "." {
-		return arg, nil
-	}
-	if _, err := os.Lstat(slashed); err != nil {
-		return arg, nil
-	}
-	return filepath.Abs(slashed)
-}
 
 // findPaths resolves the user's path arguments against the files of some diffs, and returns paths relative to the
 // project's root. It returns nil, meaning no filter, if one of them is the root itself. If an argument matches the old
@@ -42,7 +22,7 @@ func findPaths(args []string, project string, files []lookup.FileDiff) (paths []
 		}
 	}
 	for _, arg := range args {
-		located, err := absoluteIfDotted(arg)
+		located, err := lookup.AbsoluteIfDotted(arg)
 		if err != nil {
 			return nil, err
 		}

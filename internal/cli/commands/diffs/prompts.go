@@ -40,7 +40,7 @@ func NewPrompts() *cobra.Command {
 		}
 		filter := client.SubtaskFilter{Project: text.OrNil(*project), Search: text.OrNil(strings.TrimSpace(*search))}
 		if len(args) > 0 {
-			path, err := absoluteIfDotted(args[0])
+			path, err := lookup.AbsoluteIfDotted(args[0])
 			if err != nil {
 				return err
 			}

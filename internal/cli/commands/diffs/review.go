@@ -181,7 +181,7 @@ func (r *review) commentedDiff(ctx context.Context) (client.AddCommentInput, err
 }
 
 func (r *review) addOne(ctx context.Context, place string, input client.AddCommentInput) (err error) {
-	if input.Path, input.Line, err = parsePlace(place); err != nil {
+	if input.Path, input.Line, err = lookup.ParsePlace(place); err != nil {
 		return err
 	}
 	input.IdempotencyKey = client.NewKey()

@@ -32,19 +32,26 @@ func withReporter(cmd *cobra.Command, run reportFunc) *cobra.Command {
 	cmd.Flags().String("execution-id", "", "the execution's `id`")
 	cmd.Flags().String("attempts-file", "", "the `file` in which the runner names the retry to report on")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		url, token, executionID := cmdutil.FlagValue(cmd, "url"), cmdutil.FlagValue(cmd, "token"), cmdutil.FlagValue(cmd, "execution-id")
-		if url == "" || token == "" || executionID == "" {
-			return cmdutil.UsageErrorf("%q is for an agent to call; its runner sets ERRAND_URL, ERRAND_TOKEN and ERRAND_EXECUTION_ID", cmd.CommandPath())
-		}
-		api, err := cmdutil.NewClient(url, token)
+		r, err := newReporter(cmd, cmdutil.FlagValue(cmd, "execution-id"), cmdutil.FlagValue(cmd, "attempts-file"))
 		if err != nil {
 			return err
 		}
-		api = api.WithRetry(client.Forever, func(err error) { term.Stderr(cmd).Linef("errand: %s; trying again", err) })
-		r := &reporter{api: api, attemptsFile: cmdutil.FlagValue(cmd, "attempts-file"), attempt: client.Attempt{ExecutionID: executionID, Secret: token}}
 		return run(cmd, r, args)
 	}
 	return cmd
+}
+
+func newReporter(cmd *cobra.Command, executionID, attemptsFile string) (*reporter, error) {
+	url, token := cmdutil.FlagValue(cmd, "url"), cmdutil.FlagValue(cmd, "token")
+	if url == "" || token == "" || executionID == "" {
+		return nil, cmdutil.UsageErrorf("%q is for an agent to call; its runner sets ERRAND_URL, ERRAND_TOKEN and ERRAND_EXECUTION_ID", cmd.CommandPath())
+	}
+	api, err := cmdutil.NewClient(url, token)
+	if err != nil {
+		return nil, err
+	}
+	api = api.WithRetry(client.Forever, func(err error) { term.Stderr(cmd).Linef("errand: %s; trying again", err) })
+	return &reporter{api: api, attemptsFile: attemptsFile, attempt: client.Attempt{ExecutionID: executionID, Secret: token}}, nil
 }
 
 // newMasker returns a masker for the secrets in the calling agent's environment, login and working folder.

@@ -90,12 +90,12 @@ unless you name another, so flags alone will do. --agent openclaw takes no progr
 
 // runnerFlags say what a runner runs, and where.
 type runnerFlags struct {
-	agent, name, setup string
-	projects, checks   []string
-	lease              time.Duration
-	sandbox            sandboxFlags
-	forge              forgeFlags
-	openclaw           openclawFlags
+	agent, name, setup           string
+	projects, conditions, checks []string
+	lease                        time.Duration
+	sandbox                      sandboxFlags
+	forge                        forgeFlags
+	openclaw                     openclawFlags
 }
 
 func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
@@ -105,6 +105,7 @@ func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 	cmdutil.CompleteEnum(cmd, "agent", agentKinds)
 	cmd.Flags().StringArrayVar(&f.projects, "project", nil, "a directory to offer, as `NAME=DIR`, or DIR to name it after itself; repeatable")
 	cmdutil.ScopeVariables(cmd.Flags(), "runner", "project") // In other commands, --project is a name rather than a directory.
+	cmd.Flags().StringArrayVar(&f.conditions, "condition", nil, "a shell command that a task can name with --if, as `NAME=COMMAND`; it replaces errand.yaml's condition of that name; repeatable")
 	cmd.Flags().StringArrayVar(&f.checks, "check", nil, "a shell command that judges each prompt, as `NAME=COMMAND`; it replaces errand.yaml's check of that name; repeatable")
 	cmd.Flags().StringVar(&f.setup, "setup", "", "a shell `command` that prepares each new worktree, such as \"npm ci\"")
 	cmd.Flags().StringVar(&f.name, "runner-name", "", "the runner's name (default: this machine's)")
@@ -139,7 +140,10 @@ func (f *runnerFlags) config(program []string) (cfg *runner.Config, err error) {
 		}
 		cfg.Projects = append(cfg.Projects, project)
 	}
-	if cfg.Checks, err = parseChecks(f.checks); err != nil {
+	if cfg.Conditions, err = parseCommands(f.conditions, checks.KindCondition); err != nil {
+		return nil, err
+	}
+	if cfg.Checks, err = parseCommands(f.checks, checks.KindCheck); err != nil {
 		return nil, err
 	}
 	if cfg.Driver, err = f.newDriver(program); err != nil {
@@ -157,14 +161,14 @@ func (f *runnerFlags) config(program []string) (cfg *runner.Config, err error) {
 	return cfg, nil
 }
 
-func parseChecks(values []string) (all []checks.Check, err error) {
+func parseCommands(values []string, kind checks.Kind) (all []checks.Check, err error) {
 	for _, value := range values {
-		check, err := checks.ParseFlag(value)
+		check, err := checks.ParseFlag(value, kind)
 		if err != nil {
-			return nil, cmdutil.UsageErrorf("--check: %w", err)
+			return nil, cmdutil.UsageErrorf("--%s: %w", kind, err)
 		}
 		if slices.Contains(checks.Names(all), check.Name) {
-			return nil, cmdutil.UsageErrorf("--check: two checks are named %q; rename one", check.Name)
+			return nil, cmdutil.UsageErrorf("--%s: two %[1]ss are named %q; rename one", kind, check.Name)
 		}
 		all = append(all, check)
 	}

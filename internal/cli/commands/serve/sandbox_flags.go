@@ -21,8 +21,8 @@ import (
 
 // sandboxFlags say how a runner confines its programs.
 type sandboxFlags struct {
-	level                             string
-	env, hosts, readPaths, writePaths []string
+	level                                         string
+	env, offeredEnv, hosts, readPaths, writePaths []string
 }
 
 func (f *sandboxFlags) addTo(cmd *cobra.Command) {
@@ -33,6 +33,7 @@ func (f *sandboxFlags) addTo(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.readPaths, "allow-read", nil, "a further `path` that the full sandbox may read; repeatable")
 	flags.StringArrayVar(&f.writePaths, "allow-write", nil, "a further `path` that the full sandbox may write to; repeatable")
 	flags.StringArrayVar(&f.env, "env", nil, "a variable to give the agent even if it is secret, as `NAME` or NAME=VALUE; repeatable")
+	flags.StringArrayVar(&f.offeredEnv, "offer-env", nil, "a variable for only the tasks that name it with --env, as `NAME` or NAME=VALUE; repeatable")
 	cmdutil.ScopeVariables(flags, "runner", "env") // Many people already use ERRAND_ENV for settings of their own.
 }
 
@@ -61,14 +62,22 @@ func (f *sandboxFlags) apply(cfg *runner.Config) (err error) {
 	if cfg.Sandbox.AllowWrite, err = absolutePaths("--allow-write", f.writePaths); err != nil {
 		return err
 	}
-	for _, typed := range f.env {
-		entry, err := passedVariable(typed)
-		if err != nil {
-			return err
-		}
-		cfg.PassEnv = append(cfg.PassEnv, entry)
+	if cfg.PassEnv, err = passedVariables("--env", f.env); err != nil {
+		return err
 	}
-	return nil
+	cfg.OfferEnv, err = passedVariables("--offer-env", f.offeredEnv)
+	return err
+}
+
+func passedVariables(flag string, typed []string) (entries []string, err error) {
+	for _, one := range typed {
+		entry, err := passedVariable(flag, one)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
 }
 
 func absolutePaths(flag string, typed []string) (paths []string, err error) {
@@ -87,20 +96,20 @@ func absolutePaths(flag string, typed []string) (paths []string, err error) {
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // passedVariable turns a value of --env into NAME=VALUE. Its errors never quote the value, which may be secret.
-func passedVariable(typed string) (string, error) {
+func passedVariable(flag, typed string) (string, error) {
 	name, _, hasValue := strings.Cut(typed, "=")
 	value, isSet := os.LookupEnv(name)
 	switch {
 	case !variableName.MatchString(name):
-		return "", cmdutil.UsageErrorf("--env: give one variable's name, as in --env NPM_TOKEN or --env NAME=VALUE")
+		return "", cmdutil.UsageErrorf("%[1]s: give one variable's name, as in %[1]s NPM_TOKEN or %[1]s NAME=VALUE", flag)
 	case strings.HasPrefix(name, "ERRAND_"), name == "PATH", name == "HOME":
-		return "", cmdutil.UsageErrorf("--env: the runner sets %s itself", name)
+		return "", cmdutil.UsageErrorf("%s: the runner sets %s itself", flag, name)
 	case hasValue:
 		return typed, nil
 	case runner.IsServerSetting(name):
-		return "", cmdutil.UsageErrorf("--env: the runner's %[1]s may lead to Errand's own data; give the agent its own, as in --env %[1]s=VALUE", name)
+		return "", cmdutil.UsageErrorf("%[1]s: the runner's %[2]s may lead to Errand's own data; give the agent its own, as in %[1]s %[2]s=VALUE", flag, name)
 	case !isSet:
-		return "", cmdutil.UsageErrorf("--env: %s is not set; export it first, or pass --env NAME=VALUE", name)
+		return "", cmdutil.UsageErrorf("%[1]s: %[2]s is not set; export it first, or pass %[1]s NAME=VALUE", flag, name)
 	}
 	return name + "=" + value, nil
 }

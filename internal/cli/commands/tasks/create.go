@@ -28,6 +28,7 @@ func addTaskFlags(cmd *cobra.Command) *taskFlags {
 	cmd.Flags().StringArrayVar(&f.then, "then", nil, "a `prompt` to queue after the first; repeatable")
 	addLandingFlags(cmd, true)
 	addAfterFlag(cmd, "")
+	addRunFlags(cmd)
 	cmd.Flags().StringVar(&f.key, "key", "", "an idempotency `key`: for 30 days, the same key gives the first task again and creates no other")
 	cmdutil.ScopeVariables(cmd.Flags(), "task", "after", "key")
 	return f
@@ -43,6 +44,12 @@ func (f *taskFlags) create(cmd *cobra.Command, api *client.Client, input client.
 	if err != nil {
 		return nil, err
 	}
+	run, err := runSettingsFromFlags(cmd, api)
+	if err != nil {
+		return nil, err
+	}
+	input.Model, input.Parameters, input.Variables = run.model, run.parameters, run.variables
+	input.Condition, input.MaxChildren, input.ReviewerId = run.condition, run.maxChildren, run.reviewerID
 	if input.After, err = afterFromFlags(cmd, api); err != nil {
 		return nil, err
 	}

@@ -17,16 +17,16 @@ import (
 )
 
 // flagsOfNextStart are those whose change does not reach a session that exists, even if that is still waiting to begin.
-var flagsOfNextStart = []string{"instructions", "then", "bot", "project", "worktree"}
+var flagsOfNextStart = []string{"instructions", "then", "bot", "project", "worktree", "model", "param", "if"}
 
 func newTaskEdit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "edit TASK",
 		Short: "Change a task",
 		Long: `Changes what its flags name, and keeps the rest. An empty --description, --project or --then clears it.
-"none" removes --after, --base, --land, --token-budget, --max-cost and --unanswered, and "--checks all" runs all of the project's checks again.
-The schedule, --after, --max-attempts, --fix-attempts, --on-fail, --land and --squash apply at once, --unanswered from the next question,
---timeout, --token-budget, --max-cost and --checks from the next execution, and the rest from the next start.
+"none" removes --after, --base, --land, --if, --review-by, --model, --param, --env and the limits, and "--checks all" runs all of the project's checks again.
+The schedule, --after, --max-attempts, --fix-attempts, --on-fail, --land, --squash, --children and --review-by apply at once, --unanswered from the next question,
+--timeout, --token-budget, --max-cost, --checks and --env from the next execution, and the rest from the next start.
 A new time turns a schedule on; --timezone, --overlap and --missed alone leave it on or off.`,
 		Args: cmdutil.ArgCount(1, 1),
 	}
@@ -40,6 +40,7 @@ A new time turns a schedule on; --timezone, --overlap and --missed alone leave i
 	flags.StringArray("then", nil, "a `prompt` to queue after the first, in place of those that it had; repeatable")
 	addLandingFlags(cmd, false)
 	addAfterFlag(cmd, ", and in place of those that it had")
+	addRunFlags(cmd)
 	addScheduleFlags(cmd)
 	flags.Lookup("timezone").Usage = "the IANA `zone` of these times (default: the schedule's own, or else this machine's)"
 	flags.Bool("no-schedule", false, "take its schedule away")
@@ -142,6 +143,11 @@ func taskChanges(cmd *cobra.Command, api *client.Client) (changes client.TaskCha
 		return nil, err
 	}
 	landing.addTo(cmd, changes)
+	run, err := runSettingsFromFlags(cmd, api)
+	if err != nil {
+		return nil, err
+	}
+	run.addTo(cmd, changes)
 	after, err := afterFromFlags(cmd, api)
 	if err != nil {
 		return nil, err

@@ -28,7 +28,7 @@ func addLandingFlags(cmd *cobra.Command, isNew bool) {
 	flags.String("land", "", "`how` it lands once its queue is done and its checks pass: merge, push, pr or none"+ifNew(" (default none)"))
 	cmdutil.CompleteEnum(cmd, "land", landModes)
 	flags.Bool("squash", false, "with --land merge, merge the work as one commit")
-	cmdutil.NumberFlag(cmd, "max-rounds", 0, "how many times the agent works on a pull request's feedback"+ifNew(" (default 5)"))
+	cmdutil.NumberFlag(cmd, "max-rounds", 0, "how many times the agent works on its reviewer's comments, and on a pull request's feedback"+ifNew(" (default 5)"))
 }
 
 // landingSettings are the values of the landing flags. A pointer is nil if its flag is not set, or is set to none.
@@ -104,7 +104,9 @@ func landingRows(task *client.Task) [][]string {
 	if task.Land != nil {
 		land = view.LandingAction(&client.Landing{Mode: *task.Land, Squash: task.Squash}) + ", once its queue is done and its checks pass"
 	}
-	if task.Worktree || task.Land != nil {
+	if task.Reviewer != nil {
+		rounds = strconv.Itoa(task.MaxRounds) + " for its reviewer's comments, and for a pull request's feedback"
+	} else if task.Worktree || task.Land != nil {
 		rounds = strconv.Itoa(task.MaxRounds) + " for a pull request's feedback"
 	}
 	return [][]string{{"Base", text.Of(task.Base)}, {"Land", land}, {"Max rounds", rounds}}

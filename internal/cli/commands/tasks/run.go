@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/commands/reporting"
 	"github.com/errand/errand/internal/cli/follow"
 	"github.com/errand/errand/internal/cli/lookup"
 	"github.com/errand/errand/internal/cli/term"
@@ -23,7 +24,8 @@ It follows through retries and waits, and says why it waits and until when.
 A failed check goes back to the agent as a fix, and it follows that too.
 The exit code is 0 only if they all complete, the work passes its checks or has none, and no landing fails.
 Ctrl-C stops following, and the task goes on.
-With - as PROMPT, it reads standard input.`,
+With - as PROMPT, it reads standard input.
+Called by an agent whose task has --children, it creates a child task, prints its id and exits.`,
 		Example: `  errand run "Fix the flaky login test" --project web
   errand run "Add a rate limiter" --then "Test it" --then "Document it" --worktree --detach
   errand run "Upgrade the linter" --base origin/main --land pr
@@ -38,12 +40,16 @@ With - as PROMPT, it reads standard input.`,
 		if err != nil {
 			return err
 		}
+		named := cmp.Or(*title, term.EscapeLine(term.Shorten(prompts[0], 80)))
+		if reporting.IsAgent(cmd) {
+			return flags.createChild(cmd, named, prompts)
+		}
 		start, err := client.GetEventCursor(cmd.Context(), api)
 		if err != nil {
 			return err
 		}
 		task, err := flags.create(cmd, api, client.CreateTaskInput{
-			Title: cmp.Or(*title, term.EscapeLine(term.Shorten(prompts[0], 80))), Instructions: &prompts[0], InitialPretasks: prompts[1:], Start: true,
+			Title: named, Instructions: &prompts[0], InitialPretasks: prompts[1:], Start: true,
 		})
 		if err != nil {
 			return err

@@ -89,7 +89,7 @@ func skippedRuns(ctx context.Context, api *client.Client, taskID *string, limit 
 	}
 	byTask := map[string][]skippedRun{}
 	for _, skip := range slices.Backward(all) {
-		if len(byTask[skip.TaskID]) < recentSkips {
+		if skip.Reason != "CONDITION" && len(byTask[skip.TaskID]) < recentSkips { // The task itself counts those of its condition.
 			byTask[skip.TaskID] = append(byTask[skip.TaskID], skip)
 		}
 	}

@@ -27,6 +27,9 @@ type taskDetails struct {
 	// SkippedRuns are the latest slots that got no run, newest first.
 	SkippedRuns []skippedRun `json:"skippedRuns"`
 
+	// Family is the latest session's child tasks and review, and null before the first.
+	Family *client.SessionFamily `json:"family"`
+
 	checkOutputs map[string]string
 	related      []client.RelatedTask
 }
@@ -77,9 +80,16 @@ func getDetails(ctx context.Context, api *client.Client, taskID string) (d *task
 		if d.checkOutputs, err = lookup.BadCheckOutputs(ctx, api, execution.Id, execution.Checks); err != nil {
 			return nil, err
 		}
-		d.Queue, err = lookup.ReadQueue(ctx, api, execution.Session.Id)
+		family, err := client.GetSessionFamily(ctx, api, execution.Session.Id)
+		if err != nil {
+			return nil, err
+		}
+		d.Family = family.Session
+		if d.Queue, err = lookup.ReadQueue(ctx, api, execution.Session.Id); err != nil {
+			return nil, err
+		}
 	}
-	return d, err
+	return d, nil
 }
 
 // print prints the details. commandLine builds the command lines to suggest.
@@ -99,7 +109,7 @@ func (d *taskDetails) print(p *term.Printer, commandLine func(string) string) {
 		{"Project", text.Of(task.Project)},
 		{"Worktree", map[bool]string{true: "one for each session"}[task.Worktree]},
 		{"Sandbox", view.DescribeSandbox(task.CurrentExecution)},
-	}, landingRows(task), limitRows(task), [][]string{
+	}, runRows(task, d.Family), landingRows(task), limitRows(task), [][]string{
 		{"Created", term.RelativeTime(&task.CreatedAt, "") + " by " + task.Creator.Name},
 		{"You can", strings.Join(actions, ", ")},
 	}), func(row []string) bool { return row[1] == "" }))

@@ -18,10 +18,7 @@ import (
 func NewTask() *cobra.Command {
 	return cmdutil.Group("task", "Create, inspect and control tasks",
 		newTaskCreate(), newTaskList(), newTaskShow(), newTaskFollow(), newTaskLog(), newTaskEdit(),
-		newTaskAction("start", "Start a task that has never run", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
-			reply, err := client.StartTask(ctx, api, id, client.NewKey())
-			return &reply.Result.Task, err
-		}),
+		newTaskStart(),
 		newTaskAction("pause", "Halt a task's agent", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
 			reply, err := client.PauseTask(ctx, api, id)
 			return &reply.Result.Task, err
@@ -47,6 +44,22 @@ func newTaskAction(name, short string, act func(context.Context, *client.Client,
 	})
 }
 
+func newTaskStart() *cobra.Command {
+	cmd := &cobra.Command{Use: "start TASK", Short: "Start a task that has never run", Args: cmdutil.ArgCount(1, 1)}
+	addArgumentFlag(cmd, "")
+	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		arguments, err := argumentsFromFlags(cmd)
+		if err != nil {
+			return err
+		}
+		reply, err := client.StartTask(cmd.Context(), api, args[0], arguments, client.NewKey())
+		if err != nil {
+			return cmdutil.AsFlagError(err, "")
+		}
+		return showStatus(cmd, &reply.Result.Task)
+	})
+}
+
 func newTaskRestart() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restart TASK",
@@ -55,10 +68,15 @@ func newTaskRestart() *cobra.Command {
 A schedule that "errand task stop" turned off is turned on. To run only a failed prompt again, use "errand queue retry".`,
 		Args: cmdutil.ArgCount(1, 1),
 	}
+	addArgumentFlag(cmd, " (default: the last run's values)")
 	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
-		reply, err := client.RestartTask(cmd.Context(), api, args[0], client.NewKey())
+		arguments, err := argumentsFromFlags(cmd)
 		if err != nil {
 			return err
+		}
+		reply, err := client.RestartTask(cmd.Context(), api, args[0], arguments, client.NewKey())
+		if err != nil {
+			return cmdutil.AsFlagError(err, "")
 		}
 		return showStatus(cmd, &reply.Result.Task, reply.Result.Notices...)
 	})

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,6 +33,7 @@ type client struct {
 	version   string
 	speaksACP bool // the agent has sent a valid ACP answer
 	features  sdk.AgentCapabilities
+	models    modelChoice
 	// quotaResetAt is when the quota resets, if the agent has reported that it is used up.
 	quotaResetAt time.Time
 }
@@ -79,9 +81,18 @@ func newSessionRequest(job agent.Job) sdk.NewSessionRequest {
 	return sdk.NewSessionRequest{Cwd: job.Dir, McpServers: toolServers(job)}
 }
 
-// openSession sends a request that starts or continues a conversation. Codex uses an API key from its environment only
-// when told to, so if it has no stored login, openSession authenticates it with the key and repeats the request.
+// openSession sends a request that starts or continues a conversation, and notes the models that its answer offers.
 func (c *client) openSession(job agent.Job, method string, request, answer any, timeLimit time.Duration) error {
+	var raw json.RawMessage
+	err := c.callLoggedIn(job, method, request, &raw, timeLimit)
+	if c.models = readModelChoice(raw); err != nil || answer == nil {
+		return err
+	}
+	return json.Unmarshal(raw, answer)
+}
+
+// callLoggedIn repeats a request that Codex refuses for lack of a login. Codex uses an API key from its environment only when told to.
+func (c *client) callLoggedIn(job agent.Job, method string, request, answer any, timeLimit time.Duration) error {
 	err := c.call(method, request, answer, timeLimit)
 	if refusal, ok := errors.AsType[*sdk.RequestError](err); !ok || refusal.Code != authRequired || !c.isCodex() {
 		return err
@@ -106,6 +117,9 @@ func toolServers(job agent.Job) []sdk.McpServer {
 	}
 	server := &sdk.McpServerStdio{
 		Name: job.Tools.Name, Command: job.Tools.Command, Args: slices.Concat(job.Tools.Args, onlyTools), Env: []sdk.EnvVariable{},
+	}
+	for _, tool := range job.Tools.TaskTools {
+		server.Args = append(server.Args, "--tool="+tool)
 	}
 	for _, entry := range job.Tools.Env {
 		name, value, _ := strings.Cut(entry, "=")

@@ -84,6 +84,9 @@ func (r *run) runTurns() error {
 	if err := r.requireCodexMode(session); err != nil {
 		return err
 	}
+	if err := r.chooseModel(session); err != nil {
+		return err
+	}
 	if notes := r.journal.takeNotes(); notes != "" { // An earlier attempt ended before it could send them.
 		turns[0].preface += notes + "\n\n"
 	}

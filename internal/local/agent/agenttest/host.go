@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -28,6 +29,7 @@ type Host struct {
 
 // Record is what a [Host] has been told.
 type Record struct {
+	Model         string
 	Messages      []agent.Message
 	Steps         []agent.Step // the latest state of each, by index
 	Usage         []agent.Usage
@@ -124,6 +126,9 @@ func (h *Host) Usage(u agent.Usage) { h.note(func(r *Record) { r.Usage = append(
 func (h *Host) Conversation(id string) {
 	h.note(func(r *Record) { r.Conversations = append(r.Conversations, id) })
 }
+
+// Model implements [agent.Host].
+func (h *Host) Model(name string) { h.note(func(r *Record) { r.Model = cmp.Or(name, r.Model) }) }
 
 // Checkpoint implements [agent.Host].
 func (h *Host) Checkpoint() {

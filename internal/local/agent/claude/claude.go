@@ -43,6 +43,9 @@ func New(program string, args ...string) (*Driver, error) {
 // Kind implements [agent.Driver].
 func (*Driver) Kind() string { return Kind }
 
+// ChoosesModel implements [agent.ModelChooser].
+func (*Driver) ChoosesModel() {}
+
 // Check implements [agent.Driver]. It detects a missing login. It does not call the model, so it cannot detect a revoked one.
 func (d *Driver) Check(ctx context.Context, job agent.Job) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
@@ -101,7 +104,11 @@ func (d *Driver) arguments(job agent.Job, conversationFlag string, rules []strin
 		args = append(args, "--allowedTools="+rule)
 	}
 	project, err := d.projectArguments(job)
-	return slices.Concat(args, project, toolArguments(job.Tools), d.args), err
+	args = slices.Concat(args, project, toolArguments(job.Tools), d.args)
+	if job.Model != "" { // It comes last, so that it overrides the operator's.
+		args = append(args, "--model="+job.Model)
+	}
+	return args, err
 }
 
 func environment(job agent.Job) []string {

@@ -86,6 +86,8 @@ func (f *errorTracker) explain(result *line) error {
 		}
 	case isRefusedLogin(status, f.kind):
 		return notLoggedIn(errorText)
+	case f.kind == "model_not_found", status == http.StatusNotFound && strings.Contains(errorText, "model"):
+		return &agent.Error{Code: agent.CodeUnknownModel, Message: "Claude Code cannot use its model" + inParentheses(errorText) + "; correct the task's model, and restart it"}
 	case cause.IsFullContext():
 		return cause.Explain("Claude Code", time.Now())
 	case status == http.StatusTooManyRequests, f.kind == "rate_limit", status == 0 && f.spent && !f.isNetwork(result):

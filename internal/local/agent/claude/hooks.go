@@ -49,7 +49,7 @@ func (r *run) hook(id string, req *request) {
 		r.beforeTool(id, &use)
 		return
 	}
-	if !slices.Contains(readOnlyTools, use.Tool) && (r.job.Tools == nil || use.Tool != deliverToolOf(r.job.Tools)) {
+	if !slices.Contains(readOnlyTools, use.Tool) && !slices.Contains(ownToolNames(r.job.Tools), use.Tool) {
 		r.host.Checkpoint()
 	}
 	if req.CallbackID == afterTool {

@@ -53,6 +53,7 @@ func (r *run) handle(data []byte) {
 func (r *run) system(l *line) {
 	switch l.Subtype {
 	case "init":
+		r.host.Model(l.Model)
 		r.planFirst = r.planFirst || (r.conversation == "" && l.PermissionMode == "plan")
 	case "status":
 		if l.Status == "requesting" {

@@ -13,6 +13,7 @@ type line struct {
 	// system
 	Status         string
 	PermissionMode string
+	Model          string
 	Attempt        int
 	RetryDelayMS   float64 `json:"retry_delay_ms"`
 	ErrorStatus    int     `json:"error_status"`

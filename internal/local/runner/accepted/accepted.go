@@ -100,7 +100,7 @@ func (f *File) EndRecovery() error {
 
 // Definition is the accepted version of a file.
 type Definition struct {
-	Checks []checks.Check
+	checks.File
 	// Err is why that version is not valid.
 	Err error
 	// Differs is whether the project now has another version, and IsIgnored whether that is known to be an agent's.
@@ -122,7 +122,7 @@ func (f *File) Current() (d Definition) {
 	if accepted.ReadError != "" {
 		d.Err = errors.New(accepted.ReadError)
 	} else {
-		d.Checks, d.Err = checks.Parse(accepted.Content)
+		d.File, d.Err = checks.Parse(accepted.Content)
 	}
 	return d
 }

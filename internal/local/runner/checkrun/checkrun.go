@@ -1,4 +1,4 @@
-// Package checkrun runs one check's command. It does so as an [agent.Driver], so that a check is confined, paused, stopped
+// Package checkrun runs one check's or condition's command. It does so as an [agent.Driver], so that a check is confined, paused, stopped
 // and cleaned up exactly as an agent is.
 package checkrun
 
@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -31,6 +30,9 @@ type Driver struct {
 	check checks.Check
 	path  string
 	args  []string
+	// A condition gets input, and its standard error is kept apart.
+	isCondition bool
+	input       string
 }
 
 // New looks up the shell. With -e, a command of several lines fails at the first that does.
@@ -60,43 +62,48 @@ func (d *Driver) Needs([]string, string) sandbox.Needs {
 
 // Start implements [agent.Driver].
 func (d *Driver) Start(_ context.Context, job agent.Job, _ agent.Host) (agent.Run, error) {
-	output, stdout, err := proctree.NewOutput()
+	stdout, err := newCapture()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = stdout.Close() }()
-	stdin, noInput, err := os.Pipe()
+	defer stdout.closeWriter()
+	stderr := stdout
+	if d.isCondition {
+		if stderr, err = newCapture(); err != nil {
+			return nil, err
+		}
+		defer stderr.closeWriter()
+	}
+	stdin, input, err := os.Pipe()
 	if err != nil {
-		return nil, errors.Join(err, output.Close())
+		return nil, err
 	}
 	defer func() { _ = stdin.Close() }()
-	_ = noInput.Close()
+	go func() {
+		_, _ = input.WriteString(d.input) // The command need not read it.
+		_ = input.Close()
+	}()
 	tree, err := proctree.Start(job.Sandbox.Confine(proctree.Command{
-		Tree: job.ExecutionID, Path: d.path, Args: d.args, Dir: job.Dir, Env: job.Env, Stdin: stdin, Stdout: stdout, Stderr: stdout,
+		Tree: job.ExecutionID, Path: d.path, Args: d.args, Dir: job.Dir, Env: job.Env, Stdin: stdin, Stdout: stdout.writer, Stderr: stderr.writer,
 	}))
 	if err != nil {
-		return nil, errors.Join(err, output.Close())
+		return nil, err
 	}
-	r := &run{Tree: tree, job: job, timeout: d.check.Timeout, output: output, outputRead: make(chan struct{}), deadline: time.Now().Add(d.check.Timeout)}
+
+	r := &run{Tree: tree, job: job, timeout: d.check.Timeout, stdout: stdout, stderr: stderr, deadline: time.Now().Add(d.check.Timeout)}
 	r.timer = time.AfterFunc(r.timeout, func() {
 		r.timedOut.Store(true)
 		tree.Stop()
 	})
-	go func() {
-		defer close(r.outputRead)
-		_, _ = io.Copy(&r.tail, output)
-		_ = output.Close()
-	}()
 	return r, nil
 }
 
 // run is a running check. Its timeout does not count the time for which it is paused.
 type run struct {
 	*proctree.Tree
-	job        agent.Job
-	output     *proctree.Output
-	outputRead chan struct{}
-	tail       tail
+	job agent.Job
+	// stdout and stderr are the same for a check.
+	stdout, stderr *capture
 
 	timeout            time.Duration
 	timer              *time.Timer
@@ -122,12 +129,17 @@ func (r *run) Resume() error {
 }
 
 func (r *run) Wait() (output string, err error) {
+	if output, err = r.waitForExit(); r.stderr == r.stdout {
+		return output, err
+	}
+	return output, answerOf(err, r.stderr.finish(r.job.Masker))
+}
+
+func (r *run) waitForExit() (output string, err error) {
 	err = r.Tree.Wait()
 	timedOut := r.timedOut.Load()
 	r.timer.Stop()
-	r.output.Drain()
-	<-r.outputRead
-	output = r.tail.text(r.job.Masker)
+	output = r.stdout.finish(r.job.Masker)
 	if notice := r.job.Sandbox.TakeNotice(); notice != "" && err != nil {
 		output = AddLine(output, notice)
 	}

@@ -1,11 +1,14 @@
 package checkrun
 
 import (
+	"io"
+	"os"
 	"regexp"
 	"strings"
 
 	"github.com/errand/errand/internal/base/secret"
 	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/local/agent/proctree"
 )
 
 const (
@@ -47,4 +50,36 @@ func AddLine(output, line string) string {
 		output += "\n"
 	}
 	return text.Tail(output+line+"\n", maxOutput)
+}
+
+// capture keeps the end of what a program writes to one stream.
+type capture struct {
+	writer *os.File
+	reader *proctree.Output
+	isRead chan struct{}
+	tail   tail
+}
+
+// newCapture reads until the writer has been closed here and in the program.
+func newCapture() (*capture, error) {
+	reader, writer, err := proctree.NewOutput()
+	if err != nil {
+		return nil, err
+	}
+	c := &capture{writer: writer, reader: reader, isRead: make(chan struct{})}
+	go func() {
+		defer close(c.isRead)
+		_, _ = io.Copy(&c.tail, reader)
+		_ = reader.Close()
+	}()
+	return c, nil
+}
+
+func (c *capture) closeWriter() { _ = c.writer.Close() }
+
+// finish returns the text, once the program has ended.
+func (c *capture) finish(masker *secret.Masker) string {
+	c.reader.Drain()
+	<-c.isRead
+	return c.tail.text(masker)
 }

@@ -29,12 +29,12 @@ func (w *Worktree) StartMerge(from, message string, merge func(tip string) (*sha
 	return conflicts, w.Session.Write(record)
 }
 
-// SetAsideIgnored comes before a landing's trials. Until EndTrial, it takes away the ignored files that the project's own folder lacks.
-func (w *Worktree) SetAsideIgnored() (paths []string, err error) {
+// SetAsideIgnored comes before a landing's trials. Until EndTrial, it takes ignored files away: see [shadowgit.SetAsideIgnored].
+func (w *Worktree) SetAsideIgnored(keepShared bool) (paths []string, err error) {
 	if !w.hasTried {
 		w.hasTried, w.hasPersonsFiles = true, shadowgit.HasLaterFiles(w.Work, w.Project, w.WorktreeDir)
 	}
-	w.aside, err = shadowgit.SetAsideIgnored(w.Work, w.Project, w.WorktreeDir)
+	w.aside, err = shadowgit.SetAsideIgnored(w.Work, w.Project, w.WorktreeDir, keepShared)
 	return w.aside, err
 }
 

@@ -13,6 +13,9 @@ var (
 		`Gives a bot a new task, and starts it. The bot knows nothing of this conversation, so the instructions must stand alone. `+
 			`It returns at once: use follow_task to see the work.`,
 		(*call).createTask)
+	startTaskTool = newTool("start_task", "Start a task", changesEachTime,
+		`Starts a task that has not run yet, or runs a finished one again in a new session. A task with parameters is a template, and gets their values here.`,
+		(*call).startTask)
 	queuePromptTool = newTool("queue_prompt", "Queue a prompt", changesEachTime,
 		`Puts a further prompt last in the queue of a task's latest session. The bot gets it in the same conversation once the prompts `+
 			`before it are done, or at once if they are. After a failure the queue is held until retry_prompt or skip_prompt.`,
@@ -43,6 +46,18 @@ type createTaskInput struct {
 	MaxRounds *int            `json:"maxRounds,omitempty" jsonschema:"How often the bot works on a pull request's feedback. By default 5."`
 
 	After []id.ID `json:"after,omitempty" jsonschema:"Tasks that must have completed, and landed if they are to land, before it starts. A base that is a task is added."`
+
+	MaxChildren int              `json:"maxChildren,omitempty" jsonschema:"How many child tasks its agent may create, up to 50. By default none."`
+	ReviewerID  id.ID            `json:"reviewerId,omitempty" jsonschema:"Another bot that must approve the work before it lands by itself."`
+	Condition   string           `json:"condition,omitempty" jsonschema:"What must say yes before a scheduled or triggered run: changed, or a condition of the project."`
+	Model       string           `json:"model,omitempty" jsonschema:"The model, by the agent's name for it. By default the agent's own choice."`
+	Parameters  []parameterInput `json:"parameters,omitempty" jsonschema:"The names that its prompts use as {{name}}."`
+	Variables   []string         `json:"variables,omitempty" jsonschema:"The names of environment variables that its runner offers, and that it needs."`
+}
+
+type parameterInput struct {
+	Name    string  `json:"name"`
+	Default *string `json:"default,omitempty" jsonschema:"Without it, each start must give a value."`
 }
 
 func (c *call) createTask(ctx context.Context, in createTaskInput) (*taskView, error) {
@@ -53,7 +68,9 @@ func (c *call) createTask(ctx context.Context, in createTaskInput) (*taskView, e
 	settings.OnCheckFailure = cmp.Or(in.OnCheckFailure, settings.OnCheckFailure)
 	settings.Base, settings.Land, settings.Squash = in.Base, in.Land, in.Squash
 	settings.MaxRounds = *cmp.Or(in.MaxRounds, &settings.MaxRounds)
-	settings.After = in.After
+	settings.After, settings.MaxChildren, settings.ReviewerID, settings.Condition = in.After, in.MaxChildren, in.ReviewerID, in.Condition
+	settings.Model, settings.Variables = in.Model, in.Variables
+	settings.Parameters = mapped(in.Parameters, func(p parameterInput) engine.Parameter { return engine.Parameter(p) })
 	t, err := c.Tasks.Create(ctx, engine.NewTask{
 		Settings: settings, Instructions: in.Instructions, InitialPretasks: in.Prompts, Checks: in.Checks,
 		TokenBudget: in.TokenBudget, MaxCostUSD: in.MaxCostUSD, UnansweredSeconds: in.UnansweredSeconds,
@@ -61,6 +78,20 @@ func (c *call) createTask(ctx context.Context, in createTaskInput) (*taskView, e
 	})
 	if err != nil {
 		return nil, renameField(err, "initialPretasks", "prompts")
+	}
+	return new(viewTask(t)), nil
+}
+
+type startTaskInput struct {
+	onTask
+	Arguments      []engine.Argument `json:"arguments,omitempty" jsonschema:"Values for its parameters. With none, a finished task runs with its last ones."`
+	IdempotencyKey string            `json:"idempotencyKey,omitempty" jsonschema:"Any unique text. Repeating it starts nothing more."`
+}
+
+func (c *call) startTask(ctx context.Context, in startTaskInput) (*taskView, error) {
+	t, err := c.Tasks.Run(ctx, in.TaskID, in.IdempotencyKey, in.Arguments...)
+	if err != nil {
+		return nil, err
 	}
 	return new(viewTask(t)), nil
 }

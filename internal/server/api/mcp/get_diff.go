@@ -20,10 +20,15 @@ var getDiffTool = newTool("get_diff", "Read a diff", reads,
 
 type getDiffInput struct {
 	onSession
-	PromptIndex *int          `json:"promptIndex,omitempty" jsonschema:"Only what this prompt changed. get_task lists them, from 0."`
-	Path        string        `json:"path,omitempty" jsonschema:"Only this file or folder: its path from the project's root, the end of that path, or an absolute path."`
-	Excludes    []string      `json:"excludes,omitempty" jsonschema:"Files to leave out, as gitignore patterns such as *.lock."`
-	Cursor      record.Cursor `json:"cursor,omitempty" jsonschema:"An earlier result's nextCursor."`
+	PromptIndex *int `json:"promptIndex,omitempty" jsonschema:"Only what this prompt changed. get_task lists them, from 0."`
+	diffPage
+}
+
+// diffPage is the part of a diff to return.
+type diffPage struct {
+	Path     string        `json:"path,omitempty" jsonschema:"Only this file or folder: its path from the project's root, the end of that path, or an absolute path."`
+	Excludes []string      `json:"excludes,omitempty" jsonschema:"Files to leave out, as gitignore patterns such as *.lock."`
+	Cursor   record.Cursor `json:"cursor,omitempty" jsonschema:"An earlier result's nextCursor."`
 }
 
 type diffView struct {
@@ -48,6 +53,10 @@ func (c *call) getDiff(ctx context.Context, in getDiffInput) (*diffView, error) 
 	if diffID == "" {
 		return &diffView{NoDiffReason: reason}, err
 	}
+	return c.viewDiff(ctx, diffID, in.diffPage)
+}
+
+func (c *call) viewDiff(ctx context.Context, diffID id.ID, in diffPage) (*diffView, error) {
 	diffs, err := c.Tasks.Diffs.Diffs(ctx, []id.ID{diffID}, in.Excludes)
 	d := diffs[diffID]
 	if d == nil {

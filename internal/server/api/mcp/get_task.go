@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/errand/errand/internal/base/fault"
@@ -40,6 +41,7 @@ type executionView struct {
 	FixAttempt       int              `json:"fixAttempt,omitempty"`
 	IsClaimed        bool             `json:"isClaimed" jsonschema:"False until an agent has taken it."`
 	WaitingFor       string           `json:"waitingFor,omitempty" jsonschema:"Why no agent has."`
+	Model            string           `json:"model,omitempty" jsonschema:"The model that its agent used."`
 	TokenUsage       int64            `json:"tokenUsage"`
 	Summary          string           `json:"summary,omitempty"`
 	Error            string           `json:"error,omitempty"`
@@ -48,14 +50,18 @@ type executionView struct {
 
 type taskDetail struct {
 	taskState
-	Description  string            `json:"description,omitempty"`
-	Steps        []stepView        `json:"steps,omitempty" jsonschema:"The latest execution's last 50."`
-	Files        []fileView        `json:"files,omitempty" jsonschema:"The last 10 that were delivered."`
-	Prompts      []summary.Prompt  `json:"prompts,omitempty" jsonschema:"The last 50 that reached the agent in the latest session."`
-	Queue        []string          `json:"queue,omitempty" jsonschema:"The starts of the first 10 queued prompts."`
-	HoldReason   engine.HoldReason `json:"holdReason,omitempty" jsonschema:"Why the queue does not go on until a person lets it."`
-	FailedPrompt string            `json:"failedPrompt,omitempty" jsonschema:"The start of the prompt that did not complete. Retry it with retry_prompt, or skip it with skip_prompt."`
-	Cursor       record.Cursor     `json:"cursor" jsonschema:"For follow_task."`
+	Description   string               `json:"description,omitempty"`
+	Steps         []stepView           `json:"steps,omitempty" jsonschema:"The latest execution's last 50."`
+	Files         []fileView           `json:"files,omitempty" jsonschema:"The last 10 that were delivered."`
+	Prompts       []summary.Prompt     `json:"prompts,omitempty" jsonschema:"The last 50 that reached the agent in the latest session."`
+	Queue         []string             `json:"queue,omitempty" jsonschema:"The starts of the first 10 queued prompts."`
+	HoldReason    engine.HoldReason    `json:"holdReason,omitempty" jsonschema:"Why the queue does not go on until a person lets it."`
+	FailedPrompt  string               `json:"failedPrompt,omitempty" jsonschema:"The start of the prompt that did not complete. Retry it with retry_prompt, or skip it with skip_prompt."`
+	Parameters    []engine.Parameter   `json:"parameters,omitempty" jsonschema:"What start_task can give values to."`
+	Children      []childView          `json:"children,omitempty" jsonschema:"The child tasks that the latest session's agent has created."`
+	SecondOpinion engine.OpinionStatus `json:"secondOpinion,omitempty" jsonschema:"What its reviewer made of the work: PENDING, APPROVED, CHANGES_REQUESTED, MISSING or OUTDATED."`
+	SkippedRuns   int                  `json:"skippedRuns,omitempty" jsonschema:"How many runs its condition has skipped since its latest execution."`
+	Cursor        record.Cursor        `json:"cursor" jsonschema:"For follow_task."`
 }
 
 // findTask returns a task and its latest execution, if it has one.
@@ -98,7 +104,7 @@ func (c *call) stateOf(ctx context.Context, t *engine.Task, run *engine.Executio
 		return state, nil
 	}
 	state.Execution = &executionView{
-		ID: run.ID, Status: run.Status, Attempt: run.Attempt, IsClaimed: run.StartedAt != nil,
+		ID: run.ID, Status: run.Status, Attempt: run.Attempt, IsClaimed: run.StartedAt != nil, Model: run.Model,
 		FollowUp: summary.FollowUpOf(run), FixAttempt: run.FixAttempt, TokenUsage: run.TokenUsage(), Summary: cut(run.Summary, longText),
 	}
 	if run.Error != nil {
@@ -133,6 +139,15 @@ func (c *call) getTask(ctx context.Context, in onTask) (*taskDetail, error) {
 		return nil, err
 	}
 	d := &taskDetail{Description: cut(t.Description, shortText), Cursor: cursor}
+	d.Parameters = mapped(t.Parameters, func(p engine.Parameter) engine.Parameter {
+		if p.Default != nil {
+			p.Default = new(cut(*p.Default, lineText))
+		}
+		return p
+	})
+	if t.SkippedRuns != nil {
+		d.SkippedRuns = t.SkippedRuns.Count
+	}
 	if d.taskState, err = c.stateOf(ctx, t, run); err != nil || run == nil {
 		return d, err
 	}
@@ -141,16 +156,17 @@ func (c *call) getTask(ctx context.Context, in onTask) (*taskDetail, error) {
 	queue, queueErr := c.queueOf(ctx, run.SessionID)
 	session, sessionErr := loadOne(ctx, run.SessionID, c.Tasks.Sessions)
 	failed, failedErr := loadOne(ctx, run.SessionID, c.Tasks.FailedPrompts)
+	children, childrenErr := loadOne(ctx, run.SessionID, c.Tasks.Children)
 	d.Steps, err = c.stepsOf(ctx, run.ID)
-	if err := fault.First(filesErr, promptsErr, queueErr, sessionErr, failedErr, err); err != nil {
+	if err := fault.First(filesErr, promptsErr, queueErr, sessionErr, failedErr, childrenErr, err); err != nil {
 		return nil, err
 	}
-	d.Files, d.Queue = mapped(files[t.ID].Nodes, c.viewFile), queue
+	d.Files, d.Queue, d.Children = mapped(files[t.ID].Nodes, c.viewFile), queue, mapped(children, viewChild)
 	if d.Prompts, err = summary.Prompts(ctx, c.Tasks, prompts[run.SessionID].Nodes); err != nil {
 		return nil, err
 	}
 	if session != nil {
-		d.HoldReason = session.HoldReason
+		d.HoldReason, d.SecondOpinion = session.HoldReason, cmp.Or(session.SecondOpinion, &engine.SecondOpinion{}).Status
 	}
 	if failed != nil {
 		d.FailedPrompt = cut(failed.Content, lineText)

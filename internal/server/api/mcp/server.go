@@ -24,7 +24,8 @@ const (
 // The servers hold nothing but their tools, so every handler shares them.
 var (
 	agentServer = sync.OnceValue(func() *sdk.Server {
-		return newServer(agentInstructions, getWorkTool, reportStepsTool, askHumanTool, deliverFileTool, reportChecksTool, finishTaskTool)
+		return newServer(agentInstructions, getWorkTool, reportStepsTool, askHumanTool, deliverFileTool, reportChecksTool, finishTaskTool,
+			createChildTaskTool, listChildTasksTool, getWorkDiffTool, submitReviewTool)
 	})
 	viewerServer = sync.OnceValue(func() *sdk.Server { return newServer(personInstructions, viewerTools...) })
 	memberServer = sync.OnceValue(func() *sdk.Server { return newServer(personInstructions, memberTools...) })
@@ -35,7 +36,7 @@ var (
 	viewerTools = []tool{listBotsTool, listTasksTool, getTaskTool, followTaskTool, getDiffTool, getReportTool, listDeliveriesTool}
 	memberTools = slices.Concat(viewerTools, []tool{
 		createTaskTool, queuePromptTool, retryPromptTool, skipPromptTool, reviewTaskTool, landTaskTool, acceptTaskTool, discardTaskTool,
-		replayDeliveryTool,
+		replayDeliveryTool, startTaskTool,
 	})
 	adminTools = slices.Concat(memberTools, []tool{setDailyCapTool})
 )

@@ -25,10 +25,8 @@ func (w *World) upstream(from engine.TaskSet) (found []*engine.Dependent) {
 }
 
 func (w *World) wakeDependents(taskID id.ID) error {
-	if w.Task(taskID) != nil {
-		if err := w.apply(server, taskID, (*engine.Change).KeepStanding); err != nil {
-			return err
-		}
+	if err := w.ifTaskExists(taskID, (*engine.Change).KeepStanding); err != nil {
+		return err
 	}
 	for _, e := range list[engine.Execution](w, awaitingTask, taskID) {
 		w.jobs.set(engine.Job{Kind: engine.DispatchJob, Subject: e.ID, DueAt: w.Now})

@@ -96,10 +96,9 @@ func (w *World) RunJob(job engine.Job) error {
 	case engine.CapRaisedJob:
 		return w.capRaised(job.Subject)
 	case engine.OccurrenceJob:
-		if w.Task(job.Subject) == nil {
-			return nil
-		}
-		return w.apply(server, job.Subject, (*engine.Change).RunDueOccurrence)
+		return w.ifTaskExists(job.Subject, (*engine.Change).RunDueOccurrence)
+	case engine.StopChildJob:
+		return w.ifTaskExists(job.Subject, (*engine.Change).StopForParent)
 	case engine.DependentsJob:
 		return w.wakeDependents(job.Subject)
 	case engine.ExpireQuestionJob:
@@ -115,6 +114,13 @@ func (w *World) RunJob(job engine.Job) error {
 	default:
 		panic(fmt.Sprintf("enginetest: nothing handles the job %q; add it to RunJob", job.Kind))
 	}
+}
+
+func (w *World) ifTaskExists(taskID id.ID, rule Rule) error {
+	if w.Task(taskID) == nil {
+		return nil
+	}
+	return w.apply(server, taskID, rule)
 }
 
 func (w *World) expireQuestion(questionID id.ID) error {

@@ -60,6 +60,7 @@ func init() {
 	answer(engine.WaitingDeliveries, func(w *World, taskID id.ID) []*engine.Delivery {
 		return slices.DeleteFunc(w.Deliveries(taskID), func(d *engine.Delivery) bool { return d.Status != engine.DeliveryWaiting })
 	})
+	answer(engine.Replies, (*World).reply)
 	answer(engine.TaskBlobs, (*World).blobs)
 
 	answer(engine.Queues, (*World).Queue)
@@ -69,6 +70,8 @@ func init() {
 		return list[engine.Delivery](w, deliveriesOfSession, sessionID)
 	})
 	answer(engine.SessionSpend, (*World).sessionSpend)
+	answer(engine.SharedSpends, (*World).sharedSpend)
+	answer(engine.AskedPrompts, (*World).askedPrompts)
 	answer(engine.RecentUndos, (*World).recentUndos)
 
 	answer(engine.Steps, (*World).Steps)
@@ -115,6 +118,7 @@ func init() {
 		return first(listAt[engine.Session](w, entry{index: sessionsByExternalID, text: k.ExternalID}))
 	})
 	answer(engine.Upstream, (*World).upstream)
+	answer(engine.Breakages, (*World).breakages)
 	answer(engine.PermissionRules, (*World).permissionRules)
 	answer(engine.KeyResults, func(w *World, k engine.IdempotencyKey) id.ID { return w.keys[k] })
 	answer(engine.SpendSince, (*World).spendSince)

@@ -46,6 +46,9 @@ type entry struct {
 var (
 	botsOfWorkspace      = &index{}
 	scheduledOfBot       = &index{}
+	tasksOfParent        = &index{}
+	tasksOfBudget        = &index{}
+	heldByChecksOnRunner = &index{}
 	sessionsOfTask       = &index{}
 	sessionsByExternalID = &index{}
 	executionsOfSession  = &index{}
@@ -104,10 +107,13 @@ func entriesOf(stored any) []entry {
 		under(botsOfWorkspace, r.WorkspaceID)
 	case *engine.Task:
 		add(r.ScheduleEnabled, entry{index: scheduledOfBot, of: r.BotID})
+		under(tasksOfParent, r.ParentSessionID)
+		under(tasksOfBudget, r.BudgetSessionID)
 	case *engine.Runner:
 		under(runnersOfBot, r.BotID)
 	case *engine.Session:
 		under(sessionsOfTask, r.TaskID)
+		add(r.HoldReason == engine.HeldByChecks, entry{index: heldByChecksOnRunner, of: r.RunnerID})
 		add(true, entry{index: sessionsByExternalID, text: r.ExternalID})
 		add(true, entry{index: sessionsByImportedID, text: r.ImportedID})
 		add(r.ExternalID != "", entry{index: sessionsBySource, of: id.ID(r.Source), text: r.ExternalID})

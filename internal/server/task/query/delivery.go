@@ -35,3 +35,21 @@ func (s *Reader) DeliveriesOfTasks(ctx context.Context, taskIDs []id.ID, r keyse
 func (s *Reader) DeliveryPayloads(ctx context.Context, ids []id.ID) (map[id.ID]string, error) {
 	return textsOf(ctx, s, deliveriesOf, "payload", ids)
 }
+
+// DeliveryLines returns the deliveries that started each session, as its first prompt has them. So its bot may read them too.
+func (s *Reader) DeliveryLines(ctx context.Context, sessionIDs []id.ID) (map[id.ID]string, error) {
+	sessions, err := s.visible(ctx, whereIn(sessionsOf, "id", sessionIDs))
+	if err != nil {
+		return nil, err
+	}
+	var rows []struct {
+		SessionID      id.ID
+		Event, Payload string
+	}
+	err = s.db.NewRaw("SELECT session_id, coalesce(event, '') AS event, payload FROM deliveries WHERE session_id IN (?) ORDER BY position", sessions.Column("id")).Scan(ctx, &rows)
+	lines := map[id.ID]string{}
+	for _, row := range rows {
+		lines[row.SessionID] += (&engine.Delivery{Event: row.Event}).Line(row.Payload)
+	}
+	return lines, err
+}

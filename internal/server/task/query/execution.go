@@ -117,4 +117,4 @@ func FactsOf(e *eventlog.Event) (facts engine.Facts, err error) {
 }
 
 // HasAgentSQL is true of an execution whose prompt goes to an agent, as the engine's kinds have it.
-const HasAgentSQL = "reverts_id IS NULL AND NOT checks_only AND (landing IS NULL OR fix_attempt > 0)"
+const HasAgentSQL = "reverts_id IS NULL AND NOT checks_only AND trigger <> 'REVIEW' AND (landing IS NULL OR fix_attempt > 0)"

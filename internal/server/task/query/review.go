@@ -48,14 +48,17 @@ func (s *Reader) SubtaskDiffs(ctx context.Context, sessionID id.ID) ([]*engine.S
 func (s *Reader) unlandedWork(ctx context.Context, workspaceID id.ID, _ time.Time) (items []*Attention, err error) {
 	var rows []*unlanded
 	err = s.db.NewRaw(`SELECT 1 AS count, s.task_id, s.id AS session_id, e.id AS execution_id, s.bot_id, e.completed_at AS since,
-			s.branch_state, s.pull_request, s.worktree, CASE WHEN e.landing IS NOT NULL THEN e.error END AS landing_error
-		FROM sessions s JOIN executions e ON e.id = s.current_execution_id
+			s.branch_state, s.pull_request, s.worktree, s.second_opinion, failure.landing_error
+		FROM sessions s JOIN executions e ON e.id = s.current_execution_id,
+			LATERAL (SELECT CASE WHEN e.landing IS NOT NULL OR e.trigger = 'REVIEW' THEN e.error END AS landing_error) AS failure
 		WHERE s.workspace_id = ? AND s.review = 'OPEN' AND e.completed_at IS NOT NULL AND NOT s.in_terminal AND s.hold_reason IS DISTINCT FROM 'REPOSITORY'
-		AND (e.landing IS NOT NULL AND e.error IS NOT NULL OR NOT EXISTS (SELECT FROM pretasks WHERE session_id = s.id AND status <> 'COMPLETED'))
+		AND (landing_error IS NOT NULL OR NOT EXISTS (SELECT FROM pretasks WHERE session_id = s.id AND status <> 'COMPLETED'))
 		AND (s.pull_request IS NOT NULL OR e.landing IS NOT NULL OR NOT EXISTS (SELECT FROM diffs WHERE id = s.diff_id AND file_count = 0))
-		ORDER BY e.landing IS NOT NULL AND e.error IS NOT NULL DESC, s.position DESC LIMIT ?`, workspaceID, maxAttentionOfKind).Scan(ctx, &rows)
+		ORDER BY landing_error IS NOT NULL DESC, s.position DESC LIMIT ?`, workspaceID, maxAttentionOfKind).Scan(ctx, &rows)
 	for _, row := range slices.Backward(rows) {
-		row.Kind, row.Message = row.describe()
+		if row.Kind, row.Message = row.describe(); row.SecondOpinion != nil && row.SecondOpinion.Status == engine.OpinionApproved && row.PullRequest == nil && row.LandingError == nil {
+			row.Message += " Its reviewer has approved them."
+		}
 		items = append(items, &row.Attention)
 	}
 	return items, err
@@ -63,10 +66,11 @@ func (s *Reader) unlandedWork(ctx context.Context, workspaceID id.ID, _ time.Tim
 
 type unlanded struct {
 	Attention
-	BranchState  *engine.BranchState
-	PullRequest  *engine.PullRequest
-	Worktree     bool
-	LandingError *engine.Failure
+	BranchState   *engine.BranchState
+	PullRequest   *engine.PullRequest
+	Worktree      bool
+	LandingError  *engine.Failure
+	SecondOpinion *engine.SecondOpinion
 }
 
 func (u *unlanded) describe() (AttentionKind, string) {

@@ -117,3 +117,10 @@ func SessionDiffID(ctx context.Context, s *engine.Session) id.ID {
 	}
 	return s.DiffID
 }
+
+// MaySeeTemplate reports whether the caller may see the values of a task's or a session's parameters, given that one's bot.
+// They belong to all its prompts, so an execution's secret may not.
+func MaySeeTemplate(ctx context.Context, botID id.ID) bool {
+	caller, err := auth.From(ctx)
+	return err == nil && caller.ExecutionID == "" && (!caller.IsBot() || caller.ActorID == botID)
+}

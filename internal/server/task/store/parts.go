@@ -62,6 +62,7 @@ var loaders = index(
 	byID(engine.TaskSessions, records[engine.Session], selectSession+" WHERE task_id = $1 ORDER BY position"),
 	byID(engine.BlockedSessions, records[engine.Session], selectSession+" WHERE task_id = $1 AND hold_reason = 'TASK_BUSY' ORDER BY updated_at, position"),
 	byID(engine.WaitingDeliveries, records[engine.Delivery], selectDelivery+" WHERE task_id = $1 AND status = 'WAITING' ORDER BY position"),
+	byID(engine.Replies, value[string], query.ReplySQL("$1")),
 	byID(engine.TaskBlobs, ids, "SELECT DISTINCT blob_id AS id FROM files WHERE task_id = $1"),
 
 	byID(engine.Queues, records[engine.Pretask], selectPretask+" WHERE session_id = $1 AND status <> 'COMPLETED' ORDER BY order_index"),
@@ -69,6 +70,14 @@ var loaders = index(
 	byID(engine.SessionComments, records[engine.Comment], db.SelectFrom[engine.Comment]()+" WHERE session_id = $1 ORDER BY position"),
 	byID(engine.SessionDeliveries, records[engine.Delivery], selectDelivery+" WHERE session_id = $1 ORDER BY position"),
 	byID(engine.SessionSpend, row[engine.Spend], "SELECT sum("+query.TokenUsageSQL+")::bigint AS tokens, sum(cost_usd::numeric)::float8 AS cost_usd FROM executions e WHERE e.session_id = $1"),
+	byID(engine.SharedSpends, row[engine.SharedSpend], `WITH sharing AS (
+			SELECT id, budget_from, cost_from FROM sessions WHERE id = $1
+			UNION ALL SELECT s.id, s.budget_from, s.cost_from FROM tasks t JOIN sessions s ON s.task_id = t.id WHERE t.budget_session_id = $1)
+		SELECT sum(`+query.TokenUsageSQL+`)::bigint AS tokens, sum(cost_usd::numeric)::float8 AS cost_usd, max(budget_from) AS budget_from, max(cost_from) AS cost_from
+		FROM sharing JOIN executions e ON e.session_id = sharing.id`),
+	byID(engine.AskedPrompts, value[[]string], `SELECT coalesce(json_agg(prompt ORDER BY index), '[]') FROM (
+		SELECT left(s.prompt, 8192) AS prompt, s.index FROM subtasks s JOIN executions e ON e.id = s.first_attempt_id
+		WHERE s.session_id = $1 AND e.trigger NOT IN ('FIX', 'CHECK', 'CHILDREN', 'REVIEW_COMMENTS') ORDER BY s.index LIMIT 100) AS asked`),
 	byID(engine.RecentUndos, ids, `SELECT reverts_id AS id FROM executions
 		WHERE session_id = $1 AND reverts_id IS NOT NULL AND status = 'COMPLETED' AND position > (
 			SELECT coalesce(max(position), 0) FROM executions
@@ -126,6 +135,12 @@ var loaders = index(
 						LATERAL (SELECT id, after_ids FROM tasks WHERE id = next.id OFFSET 0) AS t)
 				SELECT id, after_ids FROM upstream`, k.IDs),
 		}
+	}),
+	byKey(engine.Breakages, records[engine.Breakage], func(k engine.RunnerProject) []db.Statement {
+		return only(`SELECT s.task_id, s.id AS session_id, k.name AS check_name, e.completed_at AS at FROM sessions s
+			JOIN pretasks p ON p.session_id = s.id AND p.status = 'PENDING' AND p.failed JOIN executions e ON e.id = p.execution_id
+			JOIN checks k ON k.execution_id = e.id AND k.status = 'FAILED' AND NOT k.was_failing
+			WHERE s.workspace_id = $1 AND s.hold_reason = 'CHECKS' AND s.runner_id = $2 AND s.project = $3 AND NOT s.worktree`, k.WorkspaceID, k.RunnerID, k.Project)
 	}),
 	byKey(engine.PermissionRules, converted(records[engine.AppliedRule], withBuiltInRules), func(k engine.Project) []db.Statement {
 		return []db.Statement{policy.SelectRules(k.WorkspaceID, &k.Name)}

@@ -26,7 +26,7 @@ func (tx *Tx) Write(ctx context.Context, effects *engine.Effects) error {
 	}
 	for _, d := range effects.Documents {
 		document.Create(tx.Tx, document.New{
-			ID: d.ID, VersionID: d.VersionID, WorkspaceID: tx.caller.WorkspaceID, OwnerID: d.TaskID, AuthorID: tx.caller.ActorID, Content: d.Content,
+			ID: d.ID, VersionID: d.VersionID, WorkspaceID: d.WorkspaceID, OwnerID: d.TaskID, AuthorID: d.AuthorID, Content: d.Content,
 		})
 	}
 	for _, m := range effects.TruncateMessages {

@@ -96,6 +96,10 @@ func (s *Service) deliverNext(ctx context.Context, webhookID id.ID) error {
 func (s *Service) deliver(ctx context.Context, read *Webhook, n *notification, missedSome bool) error {
 	var begun *Webhook
 	err := s.ifUnchanged(ctx, read, func(tx *db.Tx, w *Webhook) error {
+		if w.Posting && w.showsRepeats(n) { // The worker that made the last attempt died.
+			w.giveUpDigest(tx.Now, n)
+			return s.save(ctx, tx, w, tx.Now)
+		}
 		w.Begin(tx.Now)
 		begun = w
 		return s.save(ctx, tx, w, w.NotBefore)
@@ -192,6 +196,8 @@ func (s *Service) end(ctx context.Context, begun *Webhook, n *notification, fail
 			if w.recordAnnounced(n); missedSome {
 				w.recordMissed(tx.Now, missedInOutage)
 			}
+		case failure.MayHaveArrived && w.showsRepeats(n):
+			w.giveUpDigest(tx.Now, n)
 		case failure.Status == http.StatusBadRequest, rejectsContent(failure) && w.Tries >= maxRejections:
 			at := cmp.Or(string(n.Data.Cursor), n.Timestamp.Format(time.RFC3339))
 			w.recordMissed(tx.Now, fmt.Sprintf("gave up on the %s at %s: %s", n.Type, at, failure.Reason))

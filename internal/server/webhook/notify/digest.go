@@ -123,3 +123,17 @@ func (s *Service) digestNotification(w *Webhook) *notification {
 	}
 	return &notification{Type: digestType, Timestamp: w.PendingDigest.WrittenAt.UTC(), Data: d, id: w.pendingDigestID()}
 }
+
+// showsRepeats reports whether a notification is a digest that people would see twice if it were sent again, since Slack ignores its id.
+func (w *Webhook) showsRepeats(n *notification) bool {
+	return w.Format == Slack && n.Type == digestType
+}
+
+// giveUpDigest drops a digest that may or may not have arrived. The next one covers its period too.
+func (w *Webhook) giveUpDigest(now time.Time, n *notification) {
+	if w.pendingDigestID() == n.id {
+		w.DigestSince = &w.PendingDigest.Report.Since
+	}
+	w.recordMissed(now, "a digest got no answer and was not sent again; the next one covers its day too")
+	w.advancePast(n)
+}

@@ -81,7 +81,7 @@ func (w *Webhook) leavesOut(n *notification) bool {
 		e := n.execution
 		return e != nil && e.RevertsID != "" && e.Status == engine.Completed && w.wants(engine.ChecksFailed) // which announced the undo
 	case engine.RunSkipped:
-		return d.Reason == "CANCELLED"
+		return d.Reason == "CANCELLED" || d.Reason == "CONDITION"
 	}
 	return false
 }

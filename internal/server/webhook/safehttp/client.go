@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -51,6 +53,8 @@ type Failure struct {
 	Reason string
 	// Retryable is whether the same request may succeed later with nothing changed.
 	Retryable bool
+	// MayHaveArrived is whether the whole request was sent, and no answer came.
+	MayHaveArrived bool
 	// RetryAfter is the delay that the receiver asked for.
 	RetryAfter time.Duration
 }
@@ -61,6 +65,8 @@ func (c *Client) Post(ctx context.Context, to string, header http.Header, body [
 	defer cancel(nil)
 	defer c.clock.AfterFunc(Timeout, func() { cancel(errTimeout) }).Stop()
 
+	var wasSent atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(info httptrace.WroteRequestInfo) { wasSent.Store(info.Err == nil) }})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to, bytes.NewReader(body))
 	if err != nil {
 		return &Failure{Reason: "the URL cannot be read; set it again"}
@@ -71,7 +77,9 @@ func (c *Client) Post(ctx context.Context, to string, header http.Header, body [
 	request.Header.Set("User-Agent", "Errand")
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
-		return unanswered(request.URL, errors.Join(err, context.Cause(ctx)), err)
+		failure := unanswered(request.URL, errors.Join(err, context.Cause(ctx)), err)
+		failure.MayHaveArrived = wasSent.Load()
+		return failure
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 == 2 {

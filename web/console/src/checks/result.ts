@@ -27,6 +27,7 @@ export function lookOf(run: Run): Look {
   const active = followUps?.find(isUnfinished);
   if (active) return { label: underWay[active.trigger] ?? "Being checked", tone: "blue", icon: LoaderCircle };
   if (landing) return lookOfLanding(status, landing.mode);
+  if (trigger === "REVIEW" && status === "FAILED") return { ...statuses.FAILED, label: "Not approved" };
   if (isLandingFix(run)) return statuses[status]; // The landing that follows it runs the checks.
   if (status === "COMPLETED" && continues) return results[continues.result];
   // The status says more than these results do: paused, timed out, and so on.

@@ -3,7 +3,7 @@ import { Field, Switch } from "../ui/Field";
 import { Section } from "../ui/Page";
 import styles from "./compose.module.css";
 import { reasonFor } from "./refusal";
-import type { Part, Values } from "./values";
+import type { Bots, Part, Values } from "./values";
 
 const hints: Record<Values["land"], string> = {
   NEVER: "The work waits in the inbox for you.",
@@ -13,7 +13,7 @@ const hints: Record<Values["land"], string> = {
 };
 
 /** What a task's work starts from, and how it lands without a person. */
-export function LandingOptions({ values, onChange, error }: Part): ReactNode {
+export function LandingOptions({ values, onChange, error, bots }: Part & { bots: Bots }): ReactNode {
   return (
     <Section title="Landing" hint="What happens to the work once its queue is done and its checks pass.">
       <div className={styles.fields}>
@@ -34,7 +34,19 @@ export function LandingOptions({ values, onChange, error }: Part): ReactNode {
             onChange={({ target }) => onChange({ base: target.value })}
           />
         </Field>
-        <Field label="Max rounds" hint="Of work on a pull request's feedback." error={reasonFor(error, "maxRounds")}>
+        <Field label="Reviewer" hint="It must approve the work first." error={reasonFor(error, "reviewerId")}>
+          <select value={values.reviewerId} onChange={({ target }) => onChange({ reviewerId: target.value })}>
+            <option value="">Nobody</option>
+            {bots
+              .filter(({ id, archivedAt }) => id === values.reviewerId || (id !== values.botId && !archivedAt))
+              .map(({ id, name }) => (
+                <option key={id} value={id}>
+                  {name}
+                </option>
+              ))}
+          </select>
+        </Field>
+        <Field label="Max rounds" hint="Of work on a review's comments." error={reasonFor(error, "maxRounds")}>
           <input
             type="number"
             required

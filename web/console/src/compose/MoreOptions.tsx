@@ -3,6 +3,7 @@ import { type ReactNode, useLayoutEffect, useRef } from "react";
 import { fieldOf } from "../api/errors";
 import { Field, Switch } from "../ui/Field";
 import styles from "./compose.module.css";
+import { RunOptions } from "./RunOptions";
 import { foldedFields, reasonFor } from "./refusal";
 import { type Length, needsWorktree, type Part, secondsIn, type Unit } from "./values";
 
@@ -106,6 +107,7 @@ export function MoreOptions({ values, onChange, error }: Part): ReactNode {
             />
           </Field>
         </div>
+        <RunOptions values={values} onChange={onChange} error={error} />
       </div>
     </details>
   );

@@ -125,7 +125,7 @@ export function TaskForm(props: Props): ReactNode {
           </div>
           <Prompts {...part} />
           <CheckOptions {...part} project={project} />
-          <LandingOptions {...part} />
+          <LandingOptions {...part} bots={bots} />
           <AfterPicker
             after={values.after}
             onChange={(after) => part.onChange({ after })}

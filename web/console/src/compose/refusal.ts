@@ -11,11 +11,17 @@ export const foldedFields = [
   "maxAttempts",
   "tokenBudget",
   "maxCostUsd",
+  "model",
+  "maxChildren",
+  "condition",
+  "variables",
+  "parameters",
+  "arguments",
   "unansweredSeconds",
 ];
 
 const placed =
-  /^(title|botId|project|instructions|content|baseVersion|after|base|land|maxRounds|initialPretasks\[\d+]|schedule\.(at|time|cron|timezone))$/;
+  /^(title|botId|project|instructions|content|baseVersion|after|base|land|maxRounds|reviewerId|initialPretasks\[\d+]|schedule\.(at|time|cron|timezone))$/;
 
 /** Returns whether the form shows this error beside a field. Any other goes above the buttons. */
 export function hasPlace(error: unknown): boolean {

@@ -7,6 +7,7 @@ import type {
   UpdateTaskInput,
 } from "../api/generated";
 import { numberOrNull } from "../ui/format";
+import { linesOf, parametersOf } from "./parameters";
 import { type Plan, planOf, scheduleOf } from "./schedule";
 
 export type Bots = ComposeBotsQuery["bots"];
@@ -58,6 +59,14 @@ export interface Values {
   squash: boolean;
   maxRounds: string;
   after: string[];
+  reviewerId: string;
+  maxChildren: string;
+  condition: string;
+  model: string;
+  /** Names, separated by spaces or commas. */
+  variables: string;
+  /** One on each line. */
+  parameters: string;
 }
 
 /** The props of each part of the form. */
@@ -93,6 +102,12 @@ export function valuesOf(task?: ComposeTaskFragment): Values {
     squash: task?.squash ?? false,
     maxRounds: `${task?.maxRounds ?? 5}`,
     after: task?.after ?? [],
+    reviewerId: task?.reviewer?.id ?? "",
+    maxChildren: `${task?.maxChildren ?? 0}`,
+    condition: task?.condition ?? "",
+    model: task?.model ?? "",
+    variables: task?.variables.join(" ") ?? "",
+    parameters: linesOf(task?.parameters ?? []),
   };
 }
 
@@ -105,7 +120,8 @@ function checksOf({ choice, names }: Values["checks"]): string[] | null {
   return choice === "SOME" && names.length > 0 ? names : null;
 }
 
-export const needsWorktree = ({ base, land }: Values): boolean => base.trim() !== "" || land === "MERGE";
+export const needsWorktree = ({ base, land, maxChildren }: Values): boolean =>
+  base.trim() !== "" || land === "MERGE" || (land !== "NEVER" && Number(maxChildren) > 0);
 
 export function settingsOf(values: Values): CreateTaskInput & UpdateTaskInput {
   return {
@@ -129,6 +145,12 @@ export function settingsOf(values: Values): CreateTaskInput & UpdateTaskInput {
     squash: values.squash && values.land === "MERGE",
     maxRounds: Number(values.maxRounds),
     after: values.after,
+    reviewerId: values.reviewerId || null,
+    maxChildren: Number(values.maxChildren),
+    condition: values.condition.trim() || null,
+    model: values.model.trim() || null,
+    variables: values.variables.split(/[\s,]+/).filter(Boolean),
+    parameters: parametersOf(values.parameters),
   };
 }
 

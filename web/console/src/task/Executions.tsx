@@ -1,13 +1,19 @@
-import type { ReactNode } from "react";
+import { SkipForward } from "lucide-react";
+import { Fragment, type ReactNode } from "react";
 import { Link } from "wouter";
-import { PanelExecutionsDocument, type RunResultFragment, type Trigger } from "../api/generated";
+import {
+  PanelExecutionsDocument,
+  type RunResultFragment,
+  type SkippedRunsFieldsFragment,
+  type Trigger,
+} from "../api/generated";
 import { usePages } from "../api/pages";
 import { lookOf, nameOfFollowUp } from "../checks/result";
 import { TestsChanged } from "../checks/TestsChanged";
 import { isLandingFix, nameOfLanding } from "../landing/words";
 import { SandboxBadge } from "../sandbox/Sandbox";
 import { RunIcon } from "../tasks/Wait";
-import { duration, tokens } from "../ui/format";
+import { count, duration, tokens } from "../ui/format";
 import { More } from "../ui/More";
 import { Pending } from "../ui/States";
 import { Time } from "../ui/Time";
@@ -26,6 +32,9 @@ const triggers: Record<Trigger, string> = {
   FIX: "Fix",
   CHECK: "Checks run again",
   LAND: "Landing",
+  CHILDREN: "Results of its child tasks",
+  REVIEW: "Second opinion",
+  REVIEW_COMMENTS: "The reviewer's comments",
 };
 
 /** An execution that has its own prompt is labelled with the prompt's first line. */
@@ -47,29 +56,44 @@ export function Executions({ taskId, shownId }: { taskId: string; shownId?: stri
   return (
     <div className={styles.scroll}>
       <ol className={styles.executions} aria-label="Executions">
+        <Skipped runs={list.data.task?.skippedRuns} />
         {list.nodes.map((run, index) => (
-          <li key={run.id}>
-            <Link
-              to={linkTo({ view: "overview", executionId: index === 0 ? null : run.id })}
-              aria-current={run.id === shownId}
-            >
-              <RunIcon look={lookOf(run)} waits={run.waitingFor !== null} />
-              <span className="muted">#{run.version}</span>
-              <span className={`truncate ${styles.trigger}`} title={triggers[run.trigger]}>
-                {nameOf(run, run.pretask?.content ?? run.subtasks.nodes[0]?.prompt)}
-              </span>
-              <TestsChanged paths={run.changedTests} />
-              <SandboxBadge level={run.sandbox} />
-              <span className="muted">
-                <Time at={run.createdAt} />
-                {run.duration !== null && ` · ${duration(run.duration)}`}
-                {run.tokenUsage > 0 && ` · ${tokens(run.tokenUsage)}`}
-              </span>
-            </Link>
-          </li>
+          <Fragment key={run.id}>
+            <li>
+              <Link
+                to={linkTo({ view: "overview", executionId: index === 0 ? null : run.id })}
+                aria-current={run.id === shownId}
+              >
+                <RunIcon look={lookOf(run)} waits={run.waitingFor !== null} />
+                <span className="muted">#{run.version}</span>
+                <span className={`truncate ${styles.trigger}`} title={triggers[run.trigger]}>
+                  {nameOf(run, run.pretask?.content ?? run.subtasks.nodes[0]?.prompt)}
+                </span>
+                <TestsChanged paths={run.changedTests} />
+                <SandboxBadge level={run.sandbox} />
+                <span className="muted">
+                  <Time at={run.createdAt} />
+                  {run.duration !== null && ` · ${duration(run.duration)}`}
+                  {run.tokenUsage > 0 && ` · ${tokens(run.tokenUsage)}`}
+                </span>
+              </Link>
+            </li>
+            <Skipped runs={run.skippedBefore} />
+          </Fragment>
         ))}
       </ol>
       <More pages={list} label="Show earlier executions" />
     </div>
+  );
+}
+
+function Skipped({ runs }: { runs: SkippedRunsFieldsFragment | null | undefined }): ReactNode {
+  if (!runs) return null;
+  return (
+    <li className={styles.skipped}>
+      <SkipForward />
+      <span className="truncate">{count(runs.count, "run")} skipped: the condition said no</span>
+      <Time at={runs.lastAt} />
+    </li>
   );
 }

@@ -6,7 +6,7 @@ import { lookOf } from "../checks/result";
 import { describeLand } from "../landing/words";
 import { SandboxSummary } from "../sandbox/Sandbox";
 import { LookBadge, statuses } from "../ui/Badge";
-import { dollars, short, tokens } from "../ui/format";
+import { count, dollars, short, tokens } from "../ui/format";
 import { Duration, Time } from "../ui/Time";
 import type { Shown } from "./TaskPanel";
 import styles from "./TaskPanel.module.css";
@@ -45,17 +45,29 @@ export function Facts({ task, execution }: Shown): ReactNode {
   }).flatMap(([name, amount]) => (amount ? `${short(amount)} ${name}` : []));
   const facts: Record<string, ReactNode> = {
     Bot: <Link to={`/bots/${bot.id}`}>{bot.name}</Link>,
+    Model: execution?.model,
+    [task.isReview ? "Review of" : "Child of"]: task.parent && (
+      <Link to={`/tasks/${task.parent.id}`}>{task.parent.title}</Link>
+    ),
     Project: task.project,
+    Variables: task.variables.join(", "),
+    Reviewer: task.reviewer && <Link to={`/bots/${task.reviewer.id}`}>{task.reviewer.name}</Link>,
     Branch: execution?.session.branch,
     Base: task.base?.startsWith("task_") ? <Link to={`/tasks/${task.base}`}>Another task's branch</Link> : task.base,
     Land: describeLand(task),
-    "Max rounds": (task.land === "PR" || execution?.session.pullRequest) && `${task.maxRounds}`,
+    "Max rounds": (task.land === "PR" || task.reviewer || execution?.session.pullRequest) && `${task.maxRounds}`,
     Sandbox: execution?.sandbox && <SandboxSummary level={execution.sandbox} />,
     Started: execution?.startedAt && <Time at={execution.startedAt} />,
     Ended: execution?.completedAt && <Time at={execution.completedAt} />,
     Attempt: execution && execution.attempt > 1 && `${execution.attempt} of ${task.maxAttempts}`,
     Tokens: split.join(" · "),
     Schedule: task.schedule && `${task.schedule.description}${task.schedule.enabled ? "" : ", turned off"}`,
+    "Only if": task.condition,
+    Skipped: task.skippedRuns && (
+      <>
+        {count(task.skippedRuns.count, "run")}, the last <Time at={task.skippedRuns.lastAt} />
+      </>
+    ),
     "Next run": task.queuedRunAt ? "As soon as the task is free" : task.nextRunAt && <Time at={task.nextRunAt} />,
   };
   return (

@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import type { PanelExecutionFragment } from "../api/generated";
 import { hasVerdict, Verdict } from "../checks/Verdict";
 import { DependencyGraph } from "../dependencies/DependencyGraph";
+import { Family } from "../family/Family";
 import { WorkBadge } from "../landing/WorkBadge";
 import { hasLanding, landingUrl } from "../landing/words";
 import { BlockedHosts } from "../sandbox/BlockedHosts";
@@ -49,6 +50,7 @@ export function Overview(shown: Shown): ReactNode {
           {hasLanding(execution.session) && <LandingLink session={execution.session} />}
         </div>
       )}
+      {execution && <Family sessionId={execution.session.id} taskId={task.id} />}
       <DependencyGraph taskId={task.id} />
       {execution && execution.blockedHosts.length > 0 && (
         <Section title="Blocked hosts">

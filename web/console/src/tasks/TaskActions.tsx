@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import { useViewer } from "../account/viewer";
 import { useAction, useKey } from "../api/action";
 import {
+  type ArgumentInput,
   type TaskAction,
   TaskActionDeleteDocument,
   TaskActionPauseDocument,
@@ -18,6 +19,7 @@ import { Button, ButtonLink } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { Menu, MenuItem } from "../ui/Menu";
 import { toast } from "../ui/Toasts";
+import { ArgumentsDialog } from "./ArgumentsDialog";
 import { catchFocus } from "./focus";
 import styles from "./TaskActions.module.css";
 
@@ -56,23 +58,40 @@ function Control({ task }: Props): ReactNode {
   // The idempotency key is for the run after this execution: a repeated click starts nothing more, but a click after
   // that run does.
   const key = `${useKey()[0]} ${id} ${executionId ?? "first"}`;
-  async function restartAndTell(): Promise<void> {
-    const notices = (await restart.run({ id, key }))?.restartTask.notices;
-    if (notices?.length) toast(notices.join(" "));
+  const [asksForValues, setAsksForValues] = useState(false);
+
+  async function launch(values?: ArgumentInput[]): Promise<unknown> {
+    if (!values && task.parameters.length > 0) return setAsksForValues(true);
+    if (may(task, "START")) return start.run({ id, key, values });
+    const restarted = (await restart.run({ id, key, values }))?.restartTask;
+    if (restarted?.notices.length) toast(restarted.notices.join(" "));
+    return restarted;
   }
+
   const controls = [
-    { action: "START", words: "Start", icon: Play, run: () => start.run({ id, key }) },
+    { action: "START", words: "Start", icon: Play, run: () => launch() },
     { action: "PAUSE", words: "Pause", icon: Pause, run: () => pause.run({ id, executionId }) },
     { action: "RESUME", words: "Resume", icon: Play, run: () => resume.run({ id }) },
-    { action: "RESTART", words: "Restart", icon: RotateCw, run: restartAndTell },
+    { action: "RESTART", words: "Restart", icon: RotateCw, run: () => launch() },
   ] as const;
   const control = controls.find(({ action }) => may(task, action));
   if (!control) return null;
   const pending = [start, pause, resume, restart].some((each) => each.pending);
   return (
-    <Button small icon={control.icon} pending={pending} onClick={control.run}>
-      {control.words}
-    </Button>
+    <>
+      <Button small icon={control.icon} pending={pending} onClick={control.run}>
+        {control.words}
+      </Button>
+      {asksForValues && (
+        <ArgumentsDialog
+          task={task}
+          verb={may(task, "START") ? "Start" : "Restart"}
+          pending={pending}
+          onSubmit={launch}
+          onClose={() => setAsksForValues(false)}
+        />
+      )}
+    </>
   );
 }
 

@@ -30,7 +30,7 @@ export function Deliveries({ deliveries }: { deliveries: TriggerDeliveryFragment
               </Link>
             ) : (
               <Badge tone={status === "WAITING" ? "teal" : "gray"}>
-                {status === "WAITING" ? "Waiting" : "Cancelled"}
+                {{ WAITING: "Waiting", SKIPPED: "Skipped" }[status as string] ?? "Cancelled"}
               </Badge>
             )}
             <Button variant="quiet" small onClick={() => setOpenId(id)}>

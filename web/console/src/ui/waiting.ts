@@ -9,6 +9,8 @@ const reasons: Record<WaitReason, string> = {
   RETRY_DELAY: "Waiting to try again",
   QUOTA: "Waiting for the bot's quota to return",
   DAILY_CAP: "Waiting for a daily cap to reset, or for an admin to raise it",
+  CHILDREN: "Waiting for its child tasks",
+  REVIEW: "Waiting for its reviewer",
   DEPENDENCY: "Waiting for other tasks to be done",
 };
 

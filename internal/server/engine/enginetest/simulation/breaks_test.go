@@ -70,7 +70,7 @@ var breaks = []struct {
 	},
 	{
 		name: "work lands although its last prompt was skipped after failing",
-		file: "landing.go", old: `last.Status == Completed && last.kind()`, broken: `last.kind()`,
+		file: "landing.go", old: `last.Status == Completed && (last.kind()`, broken: `(last.kind()`,
 		caught: "landings",
 	},
 	{

@@ -1,1 +1,0 @@
-import{ft as e,wi as t}from"./index-BlTlUqVT.js";import{t as n}from"./BotList-C2eRGA-G.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};

@@ -1,1 +1,0 @@
-import{Nt as e,P as t,wi as n}from"./index-BlTlUqVT.js";var r=n();function i({session:n}){let i=t(n);return i&&(0,r.jsx)(e,{look:i})}export{i as t};
