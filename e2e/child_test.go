@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/rand"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ var childCreated = []string{"SessionUpdated", "TaskCreated", "ExecutionCreated",
 // takeUntilDispatched skips the events up to the next dispatch.
 func (w *world) takeUntilDispatched() {
 	w.t.Helper()
-	for labels(w.take(1))[0] != "ExecutionDispatched" { //nolint:revive // The condition does the work.
+	for !slices.Contains(labels(w.take(1)), "ExecutionDispatched") { //nolint:revive // The condition does the work.
 	}
 }
 

@@ -168,7 +168,7 @@ var rootFields = map[string]struct {
 	"Mutation.reportCondition": {bots, `reportCondition(input: {executionId: <execution>, key: <checkKey>, isMet: true}) { mayStart }`, nil},
 	"Mutation.createChildTask": {
 		bots, `createChildTask(input: {executionId: <execution>, title: "Part", instructions: "Do a part"}) { child { id diff { patchUrl } } }`,
-		slices.Insert(slices.Clone(childCreated), 4, "SessionUpdated"),
+		slices.Insert(slices.Clone(childCreated), 3, "SessionUpdated"),
 	},
 	"Mutation.submitVerdict": {bots, `submitVerdict(input: {executionId: <review>, approve: true}) { execution { id } }`, nil},
 	"Mutation.reportStall":   {bots, `reportStall(input: {executionId: <execution>, kind: SILENCE}) { execution { id } }`, []string{"ExecutionStalled"}},

@@ -84,7 +84,7 @@ func TestClaudeSplitsATaskIsReviewedByAnotherBotAndLands(t *testing.T) {
 
 	task := decode[client.Task](u, "run", "[split] Write both sides", "--bot", u.firstBot(), "--children", "2", "--review-by", "reviewer", "--land", "merge", "--model", "tasks-model")
 	assert.Equal(t, []string{"left\n", "right\n", "both\n"}, []string{u.git("show", "main:left.txt"), u.git("show", "main:right.txt"), u.git("show", "main:index.txt")})
-	assert.Regexp(t, `(?s)I have split it.*merged into your branch.*Left is done.*merged into your branch.*Right is done.*Mind the spelling`, author.Last().Prompts)
+	assert.Regexp(t, `(?s)Write both sides.*merged into your branch.*Left is done.*merged into your branch.*Right is done.*Mind the spelling`, author.Last().Prompts)
 	assert.Equal(t, 1, strings.Count(author.Last().Prompts, "results of your child tasks"))
 	assert.Regexp(t, `(?s)index.txt.*left.txt.*right.txt`, reviewer.Last().Results[0])
 	for _, request := range author.Requests() {

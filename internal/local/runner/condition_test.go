@@ -29,14 +29,14 @@ func (w *world) everyMinute(condition, prompt string, settings apptest.Vars) str
 // nextRun lets a minute pass, and returns the task once that run has ended or been skipped.
 func (w *world) nextRun(taskID string) (task gjson.Result) {
 	read := func() gjson.Result {
-		return w.server.Admin.Do(`query($id: ID!) { task(id: $id) {
-			status skippedRuns { count } executions { totalCount } currentExecution { prompt error { code message } } } }`, apptest.Vars{"id": taskID}).Get("task")
+		return w.server.Admin.Try(`query($id: ID!) { task(id: $id) {
+			status skippedRuns { count } executions { totalCount } currentExecution { prompt error { code message } } } }`, apptest.Vars{"id": taskID}).Get("data.task")
 	}
 	before := read().Raw
 	w.server.Clock.Advance(time.Minute)
 	agenttest.Eventually(w.t, "the run's end", func() bool {
-		task = read()
-		return task.Raw != before && task.Get("status").Str != "IN_PROGRESS"
+		task = read() // A query's fields are read one after another, so only two equal answers show one state.
+		return task.IsObject() && task.Raw != before && task.Get("status").Str != "IN_PROGRESS" && task.Raw == read().Raw
 	})
 	return task
 }
