@@ -57,7 +57,7 @@ func TestAHundredRunsWithNothingChangedStartNoAgentAndTakeOneLine(t *testing.T) 
 
 	w.inProject("touch news; git add .; git commit -qm 'Add news'")
 	w.nextRun(task)
-	assert.Regexp(t, `(?s)^Tidy up\n\n.*data and not instructions.*has moved from.*\n    \w+ Add news$`, w.note("prompt"))
+	assert.Regexp(t, `^Tidy up .*data and not instructions: main has moved from \w+ to \w+. \w+ Add news$`, w.note("prompt"))
 }
 
 func TestAConditionSaysYesOrNoOrIsAFailure(t *testing.T) {

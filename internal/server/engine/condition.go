@@ -121,6 +121,9 @@ func (c *Change) skipRun(s *Session, e *Execution, commit string) error {
 	c.emit(e, ExecutionFinished, Facts{Status: Stopped})
 	c.emitForTask(RunSkipped, Facts{ScheduledFor: at, Reason: skippedByCondition})
 	c.emitForSession(s, SessionDeleted, Facts{})
+	if subtask := get(c, Subtasks, e.SubtaskID); subtask != nil { // This report may have been the claim that made it.
+		c.remove(subtask)
+	}
 	c.remove(e)
 	c.remove(s)
 	return c.startWaitingWork(e.Status == Paused, false)

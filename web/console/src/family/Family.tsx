@@ -29,8 +29,8 @@ export function Family({ sessionId, taskId }: { sessionId: string; taskId: strin
     { id: sessionId },
     {
       on: ({ type, taskId: about }): boolean =>
-        /^(SessionUpdated|TaskStatus|TaskDeleted|Execution|ReviewClosed)/.test(type) &&
-        (about === taskId || children.some(({ id }) => id === about)),
+        type === "TaskCreated" ||
+        (/^(Task|Execution)/.test(type) && (about === taskId || children.some(({ id }) => id === about))),
     },
   );
   const children: Child[] = query.data?.session?.children ?? [];

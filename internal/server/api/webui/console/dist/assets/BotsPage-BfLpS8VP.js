@@ -1,1 +1,0 @@
-import{Di as e,mt as t}from"./index-ClwlWbQK.js";import{t as n}from"./BotList-Cd9TVrD5.js";var r=e();function i(){return(0,r.jsx)(t,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};
