@@ -69,7 +69,7 @@ web: web/console/node_modules/.package-lock.json web/playground/node_modules/.pa
 tools: web programs
 
 programs: $(addsuffix /node_modules/.package-lock.json,e2e/openclaw e2e/agents e2e/acp e2e/interop e2e/forge)
-	@scripts/install-tools cc postgres pgbouncer redis-server weed gitea jq curl node node24 chromium bwrap systemd-analyze
+	@scripts/install-tools cc postgres pgbouncer redis-server weed gitea ntfy jq curl node node24 chromium bwrap systemd-analyze
 
 # Link errand once, for all the packages whose tests run it.
 test-program:

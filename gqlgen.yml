@@ -265,6 +265,7 @@ models:
     model: github.com/errand/errand/internal/server/engine.Pretask
     fields: # a queue is read without it
       content: { resolver: true }
+      revision: { resolver: true }
       isFeedback: { fieldName: FromForge }
   PretaskStatus:
     model: github.com/errand/errand/internal/server/engine.PretaskStatus
@@ -412,6 +413,20 @@ models:
     model: github.com/errand/errand/internal/server/engine.NewVerdict
   LineCommentInput:
     model: github.com/errand/errand/internal/server/engine.LineComment
+  AuditEntry:
+    model: github.com/errand/errand/internal/server/audit.Entry
+  AuditAction:
+    model: github.com/errand/errand/internal/server/audit.Action
+  SignInLinkTarget:
+    model: github.com/errand/errand/internal/server/account.LinkTarget
+  UpdateProfileInput:
+    model: github.com/errand/errand/internal/server/account.ProfileChanges
+  Invitation:
+    model: github.com/errand/errand/internal/server/account.Token
+  ConnectPhonePayload:
+    model: github.com/errand/errand/internal/server/webhook/notify.Phone
+  ExecutionFilter:
+    model: github.com/errand/errand/internal/server/task/query.ExecutionFilter
   UpdateTaskInput:
     fields:
       condition: { omittable: true }

@@ -8,15 +8,21 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/errand/errand/internal/server/sso"
 	"github.com/errand/errand/internal/testkit/apptest"
 )
+
+// withSingleSignOn names a provider that no test calls.
+func withSingleSignOn(s *apptest.Server) {
+	s.Config.SSO = sso.Config{Issuer: "http://127.0.0.1:1", ClientID: "errand"}
+}
 
 // TestAccessTable tries every root field as every kind of caller.
 func TestAccessTable(t *testing.T) {
 	t.Parallel()
 	for _, name := range slices.Sorted(maps.Keys(rootFields)) {
 		t.Run(name, func(t *testing.T) {
-			w, row := newWorld(t), rootFields[name]
+			w, row := newWorld(t, withSingleSignOn), rootFields[name]
 			clients := map[string]*apptest.Client{
 				"nobody": w.As(""), "bot": w.bot,
 				"viewer": w.admin.NewMember("viewer@example.com", "VIEWER"),

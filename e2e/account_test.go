@@ -85,7 +85,8 @@ func TestAnAddressInTwoWorkspacesNamesOneOnlyIfItMust(t *testing.T) {
 func TestASignInLinkWorksOnceAndIsNoToken(t *testing.T) {
 	w := newWorld(t)
 	const create = `mutation { createSignInLink { url code expiresAt } }`
-	link, stale := w.admin.Do(create).Get("createSignInLink"), w.admin.Do(create).Get("createSignInLink")
+	replaced, link := w.admin.Do(create).Get("createSignInLink"), w.admin.Do(create).Get("createSignInLink")
+	w.As("").Try(redeem, vars{"code": replaced.Get("code").String()}).Refused("UNAUTHENTICATED", "")
 	code := link.Get("code").String()
 	require.Equal(t, w.URL+"/sign-in#code="+code, link.Get("url").String())
 	w.refusesToken(w.As(code))
@@ -93,6 +94,7 @@ func TestASignInLinkWorksOnceAndIsNoToken(t *testing.T) {
 
 	codes, _ := race(5, func(int) *apptest.Reply { return w.As("").Try(redeem, vars{"code": code}) })
 	require.Equal(t, map[string]int{"": 1, "UNAUTHENTICATED": 4}, codes)
+	stale := w.admin.Do(create).Get("createSignInLink")
 	w.Clock.Advance(stale.Get("expiresAt").Time().Sub(w.Clock.Now()))
 	w.As("").Try(redeem, vars{"code": stale.Get("code").String()}).Refused("UNAUTHENTICATED", "")
 }

@@ -134,7 +134,7 @@ func TestAnImportedSessionIsGivenABotAndIsThenErrandsToRecord(t *testing.T) {
 	r := w.imported("conversation", vars{"project": "site"})
 	w.importPrompt(r, 0, "Old", vars{"usage": vars{"outputTokens": 5}}, "SubtaskStarted")
 	w.queue(r, "New")
-	require.Contains(t, w.admin.Try(runNext, vars{"id": r.session}).Refused("CONFLICT", ""), "openSession")
+	require.Contains(t, w.admin.Try(runNext, vars{"id": r.session}).Refused("CONFLICT", ""), "open it again with one")
 
 	require.Equal(t, r.session, w.open(vars{"externalId": "conversation", "project": "web"}).session)
 	w.admin.Do(runNext, vars{"id": r.session})

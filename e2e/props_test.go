@@ -84,6 +84,8 @@ func (p *props) make(thing string) string {
 		return w.withDiff().session
 	case "runner":
 		return w.runner("props")
+	case "leaving":
+		return w.runner("leaving")
 	case "changed":
 		return w.withDiff().session
 	case "readable":

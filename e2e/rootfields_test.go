@@ -24,7 +24,7 @@ var (
 )
 
 const (
-	taskTree = `id title bot { id } creator { id } document { id } currentExecution { id } executions { nodes { id } } deliverables { nodes { id } } after dependencyGraph { id } parent { id } reviewer { id } parameters { name } skippedRuns { count } deliveries { nodes { id } }`
+	taskTree = `id title bot { id } creator { id } document { id } currentExecution { id } executions { nodes { id } } deliverables { nodes { id } } after dependencyGraph { id } parent { id } reviewer { id } parameters { name } skippedRuns { count } url usage { costUsd } sessions { nodes { id } } deliveries { nodes { id } }`
 	runTree  = `id prompt model condition { name } checks { name } continues { id } followUps { id } steps { id } session { id } messages { nodes { id } } interventions { nodes { id } }`
 )
 
@@ -35,8 +35,13 @@ var rootFields = map[string]struct {
 	operation string
 	events    []string
 }{
-	"Query.viewer":            {signedIn, `viewer { actor { id } tokens { id } workspace { id dailyCap { spentTokens } members { user { id } } } }`, nil},
+	"Query.viewer":            {signedIn, `viewer { actor { id } phone { id } tokens { id } workspace { id dailyCap { spentTokens } members { user { id } } } }`, nil},
 	"Query.node":              {signedIn, `node(id: <question>) { id }`, nil},
+	"Query.nodes":             {signedIn, `nodes(ids: [<task>, <question>]) { id }`, nil},
+	"Query.executions":        {signedIn, `executions { totalCount nodes {` + runTree + `} }`, nil},
+	"Query.auditLog":          {admins, `auditLog { nodes { subjectId actor { id } } }`, nil},
+	"Query.signInLink":        {everyone, `signInLink(code: <code>) { userId }`, nil},
+	"Query.singleSignOnUrl":   {everyone, `singleSignOnUrl`, nil},
 	"Query.bot":               {signedIn, `bot(id: <bot>) { id document { id } tokens { id } runners { id } }`, nil},
 	"Query.bots":              {signedIn, `bots { id document { id } tokens { id } runners { id } }`, nil},
 	"Query.task":              {signedIn, `task(id: <task>) {` + taskTree + `}`, nil},
@@ -71,6 +76,10 @@ var rootFields = map[string]struct {
 	"Mutation.addMember":        {admins, `addMember(input: {email: "new@example.com", name: "New"}) { member { user { id } } }`, nil},
 	"Mutation.updateMember":     {admins, `updateMember(id: <user>, role: ADMIN) { member { role } }`, nil},
 	"Mutation.removeMember":     {admins, `removeMember(id: <user>) { id }`, nil},
+	"Mutation.updateProfile":    {people, `updateProfile(input: {name: "Renamed"}) { member { role } }`, nil},
+	"Mutation.revokeInvitation": {admins, `revokeInvitation(userId: <user>) { member { invitation { expiresAt } } }`, nil},
+	"Mutation.connectPhone":     {admins, `connectPhone(server: <url>) { url }`, nil},
+	"Mutation.disconnectPhone":  {people, `disconnectPhone { id }`, nil},
 	"Mutation.createBot":        {admins, `createBot(input: {name: "new"}) { bot { id } }`, nil},
 	"Mutation.updateBot":        {admins, `updateBot(id: <bot>, input: {name: "renamed"}) { bot { id } }`, nil},
 	"Mutation.archiveBot":       {admins, `archiveBot(id: <idleBot>) { bot { id } }`, nil},
@@ -152,6 +161,7 @@ var rootFields = map[string]struct {
 	"Mutation.leaveTerminal":     {members, `leaveTerminal(sessionId: <terminal>) { session { id } }`, []string{"SessionUpdated"}},
 
 	"Mutation.announceRunner": {botToken, `announceRunner(input: {key: "k", name: "n", agent: "command", projects: []}) { runner { name } }`, nil},
+	"Mutation.signOffRunner":  {botToken, `signOffRunner(id: <leaving>) { runner { online } }`, nil},
 	"Mutation.claimExecution": {botToken, `claimExecution(input: {executionId: <unclaimed>}) { secret }`, []string{"ExecutionClaimed", "SubtaskStarted"}},
 	"Mutation.renewLease":     {bots, `renewLease(executionId: <execution>) { execution { id } }`, nil},
 	"Mutation.declinePause":   {bots, `declinePause(executionId: <execution>, reason: "No") { execution { id } }`, nil},

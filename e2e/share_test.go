@@ -17,9 +17,11 @@ func TestSubscribersWithTheSameRightsCostOneResolution(t *testing.T) {
 	server := w.Another(apptest.WithoutWorker, func(s *apptest.Server) { s.Config.QueryHook = counted })
 	r := w.upcoming()
 	var streams []*apptest.Stream
+	renames := 0
 	costOfAnEvent := func() int {
+		renames++
 		before := counted.ofRequests()
-		title := fmt.Sprint("For ", len(streams))
+		title := fmt.Sprint("Title ", renames)
 		w.admin.Do(renameTask, vars{"id": r.task, "title": title})
 		w.expect("TaskUpdated")
 		for _, stream := range streams {
@@ -31,6 +33,7 @@ func TestSubscribersWithTheSameRightsCostOneResolution(t *testing.T) {
 		member := w.admin.NewMember(fmt.Sprintf("member%d@example.com", len(streams)), "MEMBER")
 		streams = append(streams, server.As(member.Token).Subscribe(
 			`subscription($after: Cursor) { taskEvents(after: $after) { task { title bot { name } } } }`, vars{"after": w.cursor}))
+		costOfAnEvent() // The new subscriber has caught up.
 	}
 
 	join()

@@ -83,6 +83,7 @@ func TestATokenMadeFromASignInOutlivesThatSignIn(t *testing.T) {
 		require.Equal(t, "[null,null,0]",
 			token.Do(`{ viewer { tokens { parentId expiresAt dependentCount } } }`).Get("viewer.tokens.0.[parentId,expiresAt,dependentCount]").Raw)
 	}
+	w.cursor = w.admin.Do(`{ eventCursor }`).Get("eventCursor").String() // The audit log's events are no longer kept.
 }
 
 func TestATokenThatExpiresCannotSetItsOwnersFirstPassword(t *testing.T) {
@@ -133,7 +134,7 @@ func TestAPasswordThatIsChangedThroughTheOperatorsLinkIsTiedToNothing(t *testing
 	defer operator.Close()
 	asAdmin, err := operator.Accounts.AsFirstAdmin(t.Context())
 	require.NoError(t, err)
-	link, err := operator.Accounts.CreateSignInLink(asAdmin, "")
+	link, err := operator.Accounts.CreateSignInLink(asAdmin, "", false)
 	require.NoError(t, err)
 	w.As(w.As("").Do(redeem, vars{"code": link.Code}).Get("redeemSignInLink.token").String()).
 		Do(changePassword, vars{"current": "first password", "new": "second password"})

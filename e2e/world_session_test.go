@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -45,7 +46,7 @@ func (w *world) instruct(content string) {
 // open opens a session, which has no task yet. The input's botId is optional.
 func (w *world) open(input ...vars) *run {
 	w.t.Helper()
-	opened := w.admin.Do(openSession, vars{"input": with(vars{"botId": w.bot.ID}, input...)})
+	opened := w.admin.Do(openSession, vars{"input": with(w.place(), input...)})
 	w.expect("SessionUpdated")
 	return &run{session: opened.Get("openSession.session.id").String()}
 }
@@ -106,7 +107,7 @@ func (w *world) subtaskOf(r *run) string {
 // runner announces a runner of the world's bot, and returns its id.
 func (w *world) runner(key string, projects ...string) string {
 	w.t.Helper()
-	return w.bot.Do(announce, vars{"key": key, "projects": append([]string{}, projects...)}).Get("announceRunner.runner.id").String()
+	return w.bot.Do(announce, vars{"key": key, "projects": append(slices.Clone(w.projects), projects...)}).Get("announceRunner.runner.id").String()
 }
 
 // onRunner has a runner claim the first execution of a session, which it then holds.

@@ -31,6 +31,8 @@ type world struct {
 	admin  *apptest.Client
 	bot    *apptest.Client
 	cursor string
+	// projects are offered by all its runners. If there is one, all its work is in that.
+	projects []string
 	// ignoresStalls is for a test in which it is chance whether work waits long enough for an ExecutionStalled.
 	ignoresStalls bool
 }
@@ -45,7 +47,7 @@ func newWorld(t *testing.T, options ...apptest.Option) *world {
 
 func worldOf(t *testing.T, s *apptest.Server, admin *apptest.Client) *world {
 	t.Helper()
-	w := &world{Server: s, t: t, admin: admin.In(t)}
+	w := &world{Server: s, t: t, admin: admin.In(t), projects: []string{}}
 	w.bot = w.admin.NewBot("bot")
 	w.cursor = w.admin.Do(`{ eventCursor }`).Get("eventCursor").String()
 	t.Cleanup(func() {
@@ -163,10 +165,18 @@ func runOf(task gjson.Result) *run {
 	}
 }
 
+// place returns the bot and the project of new work.
+func (w *world) place() vars {
+	if len(w.projects) == 0 {
+		return vars{"botId": w.bot.ID}
+	}
+	return vars{"botId": w.bot.ID, "project": w.projects[0]}
+}
+
 // upcoming creates a task. The input's botId and title are optional.
 func (w *world) upcoming(input ...vars) *run {
 	w.t.Helper()
-	r := runOf(w.admin.Do(createTask, vars{"input": with(vars{"botId": w.bot.ID, "title": "A task"}, input...)}).Get("createTask.task"))
+	r := runOf(w.admin.Do(createTask, vars{"input": with(with(w.place(), vars{"title": "A task"}), input...)}).Get("createTask.task"))
 	w.expect("TaskCreated")
 	return r
 }
@@ -174,7 +184,7 @@ func (w *world) upcoming(input ...vars) *run {
 // dispatched starts a task, and waits until its bot can claim it.
 func (w *world) dispatched(input ...vars) *run {
 	w.t.Helper()
-	started := with(vars{"botId": w.bot.ID, "title": "A task", "start": true}, input...)
+	started := with(with(w.place(), vars{"title": "A task", "start": true}), input...)
 	r := runOf(w.admin.Do(createTask, vars{"input": started}).Get("createTask.task"))
 	w.expect("TaskCreated", "ExecutionCreated", "TaskStatusChanged:IN_PROGRESS", "ExecutionDispatched")
 	return r

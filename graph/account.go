@@ -53,8 +53,20 @@ func (r mutationResolver) UpdateMember(ctx context.Context, userID id.ID, role a
 	return memberPayload(r.accounts.SetRole(ctx, userID, role))
 }
 
-func (r mutationResolver) RemoveMember(ctx context.Context, userID id.ID) (*model.DeletePayload, error) {
-	return &model.DeletePayload{ID: userID}, r.accounts.RemoveMember(ctx, userID)
+func (r mutationResolver) RemoveMember(ctx context.Context, userID id.ID, revokeBotTokens bool) (*model.DeletePayload, error) {
+	return &model.DeletePayload{ID: userID}, r.accounts.RemoveMember(ctx, userID, revokeBotTokens)
+}
+
+func (r mutationResolver) UpdateProfile(ctx context.Context, userID *id.ID, input account.ProfileChanges) (*model.MemberPayload, error) {
+	return memberPayload(r.accounts.UpdateProfile(ctx, orZero(userID), input))
+}
+
+func (r memberResolver) Invitation(ctx context.Context, m *model.Member) (*account.Token, error) {
+	return loadByParent(ctx, m, r.accounts.InvitationsOf)
+}
+
+func (r mutationResolver) RevokeInvitation(ctx context.Context, userID id.ID) (*model.MemberPayload, error) {
+	return memberPayload(r.accounts.RevokeInvitation(ctx, userID))
 }
 
 func memberPayload(u *account.User, err error) (*model.MemberPayload, error) {

@@ -67,3 +67,12 @@ func (r botResolver) Tokens(ctx context.Context, b *engine.Bot) ([]*account.Toke
 func (botResolver) Endpoint(_ context.Context, b *engine.Bot) (*account.Endpoint, error) {
 	return account.EndpointOf(b), nil
 }
+
+func (r mutationResolver) SignOffRunner(ctx context.Context, runnerID id.ID) (*model.RunnerPayload, error) {
+	runner, err := r.accounts.SignOff(ctx, runnerID)
+	return &model.RunnerPayload{Runner: runner}, err
+}
+
+func (r runnerResolver) Online(_ context.Context, runner *engine.Runner) (bool, error) {
+	return r.accounts.IsOnline(runner), nil
+}

@@ -18,6 +18,12 @@ func (r queryResolver) Execution(ctx context.Context, executionID id.ID) (*engin
 	return loadOne(ctx, executionID, r.tasks.Executions)
 }
 
+func (r queryResolver) Executions(
+	ctx context.Context, filter *query.ExecutionFilter, direction model.SortDirection, first int, after *record.Cursor,
+) (*model.ExecutionConnection, error) {
+	return model.Connect(r.tasks.ListExecutions(ctx, orZero(filter), toward(direction, first, after)))
+}
+
 func (r queryResolver) Usage(ctx context.Context, from, to time.Time, groupBy query.SpendGroup, timezone string) ([]*query.SpendRow, error) {
 	return r.tasks.Spend(ctx, from, to, groupBy, timezone)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/graph/transport"
 	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/eventlog"
 	"github.com/errand/errand/internal/server/infra/memlimit"
@@ -34,6 +35,7 @@ type Config struct {
 	Events   *eventlog.Log
 	Webhooks *notify.Service
 	Rules    *policy.Service
+	Audit    audit.Log
 	Gate     *auth.Gate
 	Memory   *memlimit.Pool
 	Observer transport.Observer
@@ -42,8 +44,9 @@ type Config struct {
 	// CookieName names the cookie in which the console keeps its sign-in.
 	CookieName string
 	// AllowedOrigins are the origins of other front ends, whose pages may also use the cookie.
-	AllowedOrigins []string
-	Log            *slog.Logger
+	AllowedOrigins  []string
+	HasSingleSignOn bool
+	Log             *slog.Logger
 }
 
 // schema is the schema as served. It omits gqlgen's @defer, because the transports send a query's result in one piece.
@@ -58,6 +61,7 @@ var schema = sync.OnceValue(func() *ast.Schema {
 func NewHandler(config Config) *transport.Handler {
 	s := &services{
 		accounts: config.Accounts, tasks: config.Tasks, events: config.Events, webhooks: config.Webhooks, rules: config.Rules,
+		audit: config.Audit, hasSingleSignOn: config.HasSingleSignOn,
 		links: &model.Links{Accounts: config.Accounts, Tasks: config.Tasks},
 	}
 	present := presenter(config.Log)

@@ -5,12 +5,51 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/keyset"
 )
 
 func (r queryResolver) Node(ctx context.Context, key id.ID) (model.Node, error) {
-	find := map[id.Kind]func(context.Context, id.ID) (model.Node, error){
+	found, err := r.Nodes(ctx, []id.ID{key})
+	if err != nil {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+func (r queryResolver) Nodes(ctx context.Context, keys []id.ID) ([]model.Node, error) {
+	if _, err := auth.From(ctx); err != nil {
+		return nil, err
+	}
+	if len(keys) > keyset.MaxSize {
+		return nil, fault.Limit("ids", "may hold at most %d; ask for the rest in another query", keyset.MaxSize)
+	}
+	byKind := map[id.Kind][]id.ID{}
+	for _, key := range keys {
+		byKind[key.Kind()] = append(byKind[key.Kind()], key)
+	}
+	found := map[id.ID]model.Node{}
+	for kind, find := range r.nodeFinders() {
+		if len(byKind[kind]) > 0 {
+			if err := find(ctx, byKind[kind], found); err != nil {
+				return nil, err
+			}
+		}
+	}
+	nodes := make([]model.Node, len(keys))
+	for i, key := range keys {
+		nodes[i] = found[key]
+	}
+	return nodes, nil
+}
+
+// nodeFinder adds to found those of one kind's ids that the caller may see.
+type nodeFinder func(ctx context.Context, keys []id.ID, found map[id.ID]model.Node) error
+
+func (r queryResolver) nodeFinders() map[id.Kind]nodeFinder {
+	return map[id.Kind]nodeFinder{
 		id.Workspace:       node(r.accounts.Workspaces),
 		id.User:            node(r.accounts.Users),
 		id.Token:           node(r.accounts.Tokens),
@@ -30,20 +69,15 @@ func (r queryResolver) Node(ctx context.Context, key id.ID) (model.Node, error) 
 		id.Message:         node(r.tasks.Messages),
 		id.Document:        node(r.tasks.Documents.Documents),
 		id.DocumentVersion: node(r.tasks.Documents.Versions),
-	}[key.Kind()]
-	if find == nil {
-		_, err := auth.From(ctx)
-		return nil, err
 	}
-	return find(ctx, key)
 }
 
-func node[T any](fetch loader.Fetch[*T]) func(context.Context, id.ID) (model.Node, error) {
-	return func(ctx context.Context, key id.ID) (model.Node, error) {
-		found, err := loadOne(ctx, key, fetch)
-		if found == nil {
-			return nil, err
+func node[T any](fetch loader.Fetch[*T]) nodeFinder {
+	return func(ctx context.Context, keys []id.ID, found map[id.ID]model.Node) error {
+		records, err := fetch(ctx, keys)
+		for key, r := range records {
+			found[key] = r
 		}
-		return found, err
+		return err
 	}
 }

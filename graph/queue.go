@@ -15,8 +15,8 @@ func (r mutationResolver) AddPretask(ctx context.Context, input engine.NewPretas
 	return pretaskPayload(r.tasks.AddPretask(ctx, input))
 }
 
-func (r mutationResolver) UpdatePretask(ctx context.Context, pretaskID id.ID, content string) (*model.PretaskPayload, error) {
-	return pretaskPayload(r.tasks.UpdatePretask(ctx, pretaskID, content))
+func (r mutationResolver) UpdatePretask(ctx context.Context, pretaskID id.ID, content string, ifRevision *string) (*model.PretaskPayload, error) {
+	return pretaskPayload(r.tasks.UpdatePretask(ctx, pretaskID, content, ifRevision))
 }
 
 func (r mutationResolver) DeletePretask(ctx context.Context, pretaskID id.ID) (*model.DeletePayload, error) {
@@ -84,6 +84,11 @@ func (r pretaskResolver) Content(ctx context.Context, p *engine.Pretask) (string
 		return p.Content, nil
 	}
 	return loadByParent(ctx, p, r.tasks.PretaskContents)
+}
+
+func (r pretaskResolver) Revision(ctx context.Context, p *engine.Pretask) (string, error) {
+	content, err := r.Content(ctx, p)
+	return engine.PretaskRevision(content), err
 }
 
 func (r pretaskResolver) Session(ctx context.Context, p *engine.Pretask) (*engine.Session, error) {

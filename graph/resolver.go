@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/infra/eventlog"
 	"github.com/errand/errand/internal/server/infra/keyset"
 	"github.com/errand/errand/internal/server/policy"
@@ -25,7 +26,10 @@ type services struct {
 	events   *eventlog.Log
 	webhooks *notify.Service
 	rules    *policy.Service
+	audit    audit.Log
 	links    *model.Links
+
+	hasSingleSignOn bool
 }
 
 // There is one resolver type for each GraphQL type that has fields to resolve. Its methods are in the file for the
@@ -38,6 +42,9 @@ type (
 	subscriptionResolver struct{ *services }
 
 	attentionResolver     struct{ *services }
+	auditEntryResolver    struct{ *services }
+	runnerResolver        struct{ *services }
+	webhookResolver       struct{ *services }
 	dailyCapResolver      struct{ *services }
 	reportResolver        struct{ *services }
 	blameRangeResolver    struct{ *services }
@@ -71,6 +78,10 @@ func (r root) Mutation() generated.MutationResolver               { return mutat
 func (r root) Subscription() generated.SubscriptionResolver       { return subscriptionResolver(r) }
 func (r root) Attachment() generated.AttachmentResolver           { return fileResolver(r) }
 func (r root) Attention() generated.AttentionResolver             { return attentionResolver(r) }
+func (r root) AuditEntry() generated.AuditEntryResolver           { return auditEntryResolver(r) }
+func (r root) Invitation() generated.InvitationResolver           { return tokenResolver(r) }
+func (r root) Runner() generated.RunnerResolver                   { return runnerResolver(r) }
+func (r root) Webhook() generated.WebhookResolver                 { return webhookResolver(r) }
 func (r root) DailyCap() generated.DailyCapResolver               { return dailyCapResolver(r) }
 func (r root) Report() generated.ReportResolver                   { return reportResolver(r) }
 func (r root) BlameRange() generated.BlameRangeResolver           { return blameRangeResolver(r) }
@@ -123,6 +134,11 @@ func loadPageByParent[P keyed, T keyset.Entry](
 
 func forward(first int, after *record.Cursor) keyset.Request {
 	return keyset.Request{Size: first, After: orZero(after)}
+}
+
+// toward is forward for a list that is newest first unless the direction says otherwise.
+func toward(direction model.SortDirection, first int, after *record.Cursor) keyset.Request {
+	return keyset.Request{Size: first, After: orZero(after), Reversed: direction == model.SortDirectionAsc}
 }
 
 // orZero returns an optional argument's value, or the zero value if it was omitted.

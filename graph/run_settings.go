@@ -39,8 +39,8 @@ func (executionResolver) Model(_ context.Context, e *engine.Execution) (*string,
 }
 
 func (taskResolver) Parameters(ctx context.Context, t *engine.Task) ([]*engine.Parameter, error) {
-	if !query.MaySeeTemplate(ctx, t.BotID) {
-		return nil, nil
+	if !query.MaySeeTemplate(ctx, t.BotID) || query.CheckTaskAccess(ctx, t) != nil {
+		return nil, nil //nolint:nilerr // The list is empty for a caller who may not see it.
 	}
 	return pointers(t.Parameters), nil
 }

@@ -17,9 +17,9 @@ func (r queryResolver) Session(ctx context.Context, sessionID id.ID) (*engine.Se
 }
 
 func (r queryResolver) Sessions(
-	ctx context.Context, filter *query.SessionFilter, order query.SessionOrder, first int, after *record.Cursor,
+	ctx context.Context, filter *query.SessionFilter, order query.SessionOrder, direction model.SortDirection, first int, after *record.Cursor,
 ) (*model.SessionConnection, error) {
-	return model.Connect(r.tasks.ListSessions(ctx, orZero(filter), order, forward(first, after)))
+	return model.Connect(r.tasks.ListSessions(ctx, orZero(filter), order, toward(direction, first, after)))
 }
 
 func (r mutationResolver) OpenSession(ctx context.Context, input engine.NewSession) (*model.SessionPayload, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/account"
 	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/sso"
 )
 
 func (r mutationResolver) Login(ctx context.Context, input account.Credentials) (*model.LoginPayload, error) {
@@ -36,8 +37,8 @@ func signedIn(ctx context.Context) func(*account.SignIn, error) (*model.LoginPay
 	}
 }
 
-func (r mutationResolver) CreateSignInLink(ctx context.Context, userID *id.ID) (*model.SignInLinkPayload, error) {
-	link, err := r.accounts.CreateSignInLink(ctx, orZero(userID))
+func (r mutationResolver) CreateSignInLink(ctx context.Context, userID *id.ID, resetsPassword bool) (*model.SignInLinkPayload, error) {
+	link, err := r.accounts.CreateSignInLink(ctx, orZero(userID), resetsPassword)
 	if err != nil {
 		return nil, err
 	}
@@ -50,4 +51,17 @@ func (r mutationResolver) Logout(ctx context.Context) (*model.DeletePayload, err
 		transport.ForgetSignIn(ctx)
 	}
 	return &model.DeletePayload{ID: tokenID}, err
+}
+
+func (r queryResolver) SignInLink(ctx context.Context, code string) (*account.LinkTarget, error) {
+	ctx, cancel := context.WithTimeout(ctx, auth.CheckTimeout)
+	defer cancel()
+	return r.accounts.LinkTarget(ctx, code)
+}
+
+func (r queryResolver) SingleSignOnURL(ctx context.Context) (url *string, _ error) {
+	if r.hasSingleSignOn {
+		url = new(transport.BaseURL(ctx) + sso.StartPath)
+	}
+	return url, nil
 }

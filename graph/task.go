@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/graph/transport"
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
@@ -22,8 +23,10 @@ func (r queryResolver) Task(ctx context.Context, taskID id.ID) (*engine.Task, er
 	return loadOne(ctx, taskID, r.tasks.Tasks)
 }
 
-func (r queryResolver) Tasks(ctx context.Context, filter *query.Filter, order query.Order, first int, after *record.Cursor) (*model.TaskConnection, error) {
-	return model.Connect(r.tasks.List(ctx, orZero(filter), order, forward(first, after)))
+func (r queryResolver) Tasks(
+	ctx context.Context, filter *query.Filter, order query.Order, direction model.SortDirection, first int, after *record.Cursor,
+) (*model.TaskConnection, error) {
+	return model.Connect(r.tasks.List(ctx, orZero(filter), order, toward(direction, first, after)))
 }
 
 func (r queryResolver) TaskCounts(ctx context.Context, filter *query.Filter) (*query.Counts, error) {
@@ -49,7 +52,7 @@ func (r mutationResolver) UpdateTask(ctx context.Context, taskID id.ID, input mo
 		if input.Variables.IsSet() {
 			s.Variables = input.Variables.Value()
 		}
-		s.Rebind = orZero(input.Rebind)
+		s.Rebind, s.IfRevision = orZero(input.Rebind), input.IfRevision
 		if input.InitialPretasks.IsSet() {
 			s.InitialPretasks = new(input.InitialPretasks.Value())
 		}
@@ -197,9 +200,22 @@ func (r taskResolver) Executions(ctx context.Context, t *engine.Task, first int,
 }
 
 func (r taskResolver) Deliverables(
-	ctx context.Context, t *engine.Task, executionID *id.ID, first int, after *record.Cursor,
+	ctx context.Context, t *engine.Task, executionID *id.ID, direction model.SortDirection, first int, after *record.Cursor,
 ) (*model.DeliverableConnection, error) {
+	page := keyset.Request{Size: first, After: orZero(after), Reversed: direction == model.SortDirectionDesc}
 	return model.Connect(loadByParent(ctx, t, func(ctx context.Context, taskIDs []id.ID) (map[id.ID]*keyset.Page[engine.File], error) {
-		return r.tasks.DeliverablesOfTasks(ctx, taskIDs, orZero(executionID), forward(first, after))
+		return r.tasks.DeliverablesOfTasks(ctx, taskIDs, orZero(executionID), page)
 	}))
+}
+
+func (taskResolver) URL(ctx context.Context, t *engine.Task) (string, error) {
+	return transport.BaseURL(ctx) + "/tasks/" + string(t.ID), nil
+}
+
+func (r taskResolver) Usage(ctx context.Context, t *engine.Task) (*engine.Usage, error) {
+	return loadByParent(ctx, t, r.tasks.UsageOfTasks)
+}
+
+func (r taskResolver) Sessions(ctx context.Context, t *engine.Task, first int, after *record.Cursor) (*model.SessionConnection, error) {
+	return loadPageByParent(ctx, t, forward(first, after), r.tasks.SessionsOfTasks)
 }

@@ -64,7 +64,7 @@ func TestEachKindOfCallerHasItsOwnTools(t *testing.T) {
 		}
 		person.lacks("report_steps", "report_checks", "ask_human", "deliver_file", "finish_task")
 	}
-	assert.Len(t, member.tools().Array(), 17)
+	assert.Len(t, member.tools().Array(), 19)
 	member.lacks("set_daily_cap")
 	member.ok("create_task", args{"botId": w.botAPI.ID, "title": "Sort", "instructions": "Sort it."})
 	member.ok("queue_prompt", args{"taskId": r.taskID, "prompt": "Again."})
@@ -152,4 +152,19 @@ func TestRevokedTokenEndsItsWait(t *testing.T) {
 	w.awaitQuestion(r)
 	w.Admin.Do(`mutation($id: ID!) { revokeToken(id: $id) { id } }`, args{"id": made.Get("createToken.token.id").Str})
 	assert.Equal(t, "UNAUTHENTICATED", waiting().Get("_meta.errand/code").Str)
+}
+
+func TestAMemberSchedulesAndStopsATask(t *testing.T) {
+	w := newWorld(t)
+	task := args{"taskId": w.driven().taskID}
+	nightly := with(with(task, "cron", "0 22 * * *"), "timezone", "Europe/Paris")
+	assert.Contains(t, w.admin.ok("schedule_task", nightly).Get("schedule").Str, "Europe/Paris")
+	w.admin.refused("INVALID_INPUT", "schedule_task", with(task, "cron", "nightly"))
+	assert.Equal(t, "STOPPED", w.admin.ok("stop_task", task).Get("status").Str)
+	w.admin.refused("CONFLICT", "stop_task", task)
+	assert.True(t, w.admin.ok("schedule_task", nightly).Get("nextRunAt").Exists(), "the stop had turned the schedule off")
+	assert.False(t, w.admin.ok("schedule_task", task).Get("nextRunAt").Exists())
+
+	readOnly := w.Admin.Do(`mutation { createToken(input: {name: "assistant", readOnly: true}) { secret } }`).Get("createToken.secret").Str
+	w.connect(readOnly).lacks("stop_task", "schedule_task", "create_task", "set_daily_cap")
 }

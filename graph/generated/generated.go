@@ -19,6 +19,7 @@ import (
 	"github.com/errand/errand/internal/base/rule"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/diffstore"
 	"github.com/errand/errand/internal/server/document"
@@ -46,6 +47,7 @@ type Config = graphql.Config[ResolverRoot, DirectiveRoot, ComplexityRoot]
 type ResolverRoot interface {
 	Attachment() AttachmentResolver
 	Attention() AttentionResolver
+	AuditEntry() AuditEntryResolver
 	BlameRange() BlameRangeResolver
 	Bot() BotResolver
 	Checkpoint() CheckpointResolver
@@ -60,6 +62,7 @@ type ResolverRoot interface {
 	Execution() ExecutionResolver
 	FileDiff() FileDiffResolver
 	Intervention() InterventionResolver
+	Invitation() InvitationResolver
 	Member() MemberResolver
 	Message() MessageResolver
 	Mutation() MutationResolver
@@ -67,6 +70,7 @@ type ResolverRoot interface {
 	Query() QueryResolver
 	Report() ReportResolver
 	Rule() RuleResolver
+	Runner() RunnerResolver
 	SecondOpinion() SecondOpinionResolver
 	Session() SessionResolver
 	Subscription() SubscriptionResolver
@@ -74,6 +78,7 @@ type ResolverRoot interface {
 	Task() TaskResolver
 	Token() TokenResolver
 	Viewer() ViewerResolver
+	Webhook() WebhookResolver
 	Workspace() WorkspaceResolver
 }
 
@@ -96,6 +101,9 @@ type AttentionResolver interface {
 	Execution(ctx context.Context, obj *query.Attention) (*engine.Execution, error)
 	Intervention(ctx context.Context, obj *query.Attention) (*engine.Intervention, error)
 	Bot(ctx context.Context, obj *query.Attention) (*engine.Bot, error)
+}
+type AuditEntryResolver interface {
+	Actor(ctx context.Context, obj *audit.Entry) (*account.User, error)
 }
 type BlameRangeResolver interface {
 	Subtask(ctx context.Context, obj *task.BlameRange) (*engine.Subtask, error)
@@ -203,8 +211,12 @@ type InterventionResolver interface {
 
 	ResolvedBy(ctx context.Context, obj *engine.Intervention) (*account.User, error)
 }
+type InvitationResolver interface {
+	CreatedBy(ctx context.Context, obj *account.Token) (*account.User, error)
+}
 type MemberResolver interface {
 	Tokens(ctx context.Context, obj *model.Member) ([]*account.Token, error)
+	Invitation(ctx context.Context, obj *model.Member) (*account.Token, error)
 }
 type MessageResolver interface {
 	Author(ctx context.Context, obj *engine.Message) (model.Actor, error)
@@ -216,13 +228,13 @@ type MessageResolver interface {
 }
 type MutationResolver interface {
 	Login(ctx context.Context, input account.Credentials) (*model.LoginPayload, error)
-	CreateSignInLink(ctx context.Context, userID *id.ID) (*model.SignInLinkPayload, error)
+	CreateSignInLink(ctx context.Context, userID *id.ID, resetsPassword bool) (*model.SignInLinkPayload, error)
 	RedeemSignInLink(ctx context.Context, code string) (*model.LoginPayload, error)
 	Logout(ctx context.Context) (*model.DeletePayload, error)
 	ChangePassword(ctx context.Context, current *string, new string) (*model.LoginPayload, error)
 	AddMember(ctx context.Context, input account.NewMember) (*model.MemberPayload, error)
 	UpdateMember(ctx context.Context, id id.ID, role auth.Role) (*model.MemberPayload, error)
-	RemoveMember(ctx context.Context, id id.ID) (*model.DeletePayload, error)
+	RemoveMember(ctx context.Context, id id.ID, revokeBotTokens bool) (*model.DeletePayload, error)
 	CreateBot(ctx context.Context, input account.NewBot) (*model.CreateBotPayload, error)
 	UpdateBot(ctx context.Context, id id.ID, input account.BotChanges) (*model.BotPayload, error)
 	ArchiveBot(ctx context.Context, id id.ID) (*model.BotPayload, error)
@@ -253,7 +265,7 @@ type MutationResolver interface {
 	RevertSubtask(ctx context.Context, id id.ID, idempotencyKey *string) (*model.ExecutionPayload, error)
 	SendPrompt(ctx context.Context, sessionID id.ID, content string, idempotencyKey *string) (*engine.SentPrompt, error)
 	AddPretask(ctx context.Context, input engine.NewPretask) (*model.PretaskPayload, error)
-	UpdatePretask(ctx context.Context, id id.ID, content string) (*model.PretaskPayload, error)
+	UpdatePretask(ctx context.Context, id id.ID, content string, ifRevision *string) (*model.PretaskPayload, error)
 	DeletePretask(ctx context.Context, id id.ID) (*model.DeletePayload, error)
 	ReorderPretasks(ctx context.Context, sessionID id.ID, pretaskIds []id.ID) (*model.SessionPayload, error)
 	SetAutoExecute(ctx context.Context, sessionID id.ID, enabled bool) (*model.SessionPayload, error)
@@ -305,12 +317,19 @@ type MutationResolver interface {
 	CreateChildTask(ctx context.Context, input engine.NewChild) (*model.ChildTaskPayload, error)
 	SubmitVerdict(ctx context.Context, input engine.NewVerdict) (*model.ExecutionPayload, error)
 	ReportCondition(ctx context.Context, input engine.ConditionReport) (*model.ReportConditionPayload, error)
+	UpdateProfile(ctx context.Context, userID *id.ID, input account.ProfileChanges) (*model.MemberPayload, error)
+	RevokeInvitation(ctx context.Context, userID id.ID) (*model.MemberPayload, error)
+	ConnectPhone(ctx context.Context, server *string) (*notify.Phone, error)
+	DisconnectPhone(ctx context.Context) (*model.DeletePayload, error)
+	SignOffRunner(ctx context.Context, id id.ID) (*model.RunnerPayload, error)
 }
 type PretaskResolver interface {
 	Session(ctx context.Context, obj *engine.Pretask) (*engine.Session, error)
 	Content(ctx context.Context, obj *engine.Pretask) (string, error)
 
 	Execution(ctx context.Context, obj *engine.Pretask) (*engine.Execution, error)
+
+	Revision(ctx context.Context, obj *engine.Pretask) (string, error)
 }
 type QueryResolver interface {
 	Viewer(ctx context.Context) (*model.Viewer, error)
@@ -318,14 +337,14 @@ type QueryResolver interface {
 	Bot(ctx context.Context, id id.ID) (*engine.Bot, error)
 	Bots(ctx context.Context) ([]*engine.Bot, error)
 	Task(ctx context.Context, id id.ID) (*engine.Task, error)
-	Tasks(ctx context.Context, filter *query.Filter, order query.Order, first int, after *record.Cursor) (*model.Connection[engine.Task], error)
+	Tasks(ctx context.Context, filter *query.Filter, order query.Order, direction model.SortDirection, first int, after *record.Cursor) (*model.Connection[engine.Task], error)
 	TaskCounts(ctx context.Context, filter *query.Filter) (*query.Counts, error)
 	Execution(ctx context.Context, id id.ID) (*engine.Execution, error)
 	PendingExecutions(ctx context.Context, first int) ([]*engine.Execution, error)
 	Interventions(ctx context.Context, status engine.InterventionStatus, taskID *id.ID, first int, after *record.Cursor) (*model.Connection[engine.Intervention], error)
 	Document(ctx context.Context, id id.ID) (*document.Document, error)
 	Session(ctx context.Context, id id.ID) (*engine.Session, error)
-	Sessions(ctx context.Context, filter *query.SessionFilter, order query.SessionOrder, first int, after *record.Cursor) (*model.Connection[engine.Session], error)
+	Sessions(ctx context.Context, filter *query.SessionFilter, order query.SessionOrder, direction model.SortDirection, first int, after *record.Cursor) (*model.Connection[engine.Session], error)
 	Subtask(ctx context.Context, id id.ID) (*engine.Subtask, error)
 	Delivery(ctx context.Context, id id.ID) (*engine.Delivery, error)
 	Subtasks(ctx context.Context, filter *query.SubtaskFilter, first int, after *record.Cursor) (*model.Connection[engine.Subtask], error)
@@ -339,6 +358,11 @@ type QueryResolver interface {
 	Blame(ctx context.Context, sessionID id.ID, path string) ([]*task.BlameRange, error)
 	FileText(ctx context.Context, sessionID id.ID, ref string, path string) (string, error)
 	FileRequests(ctx context.Context, runnerID id.ID) ([]*task.FileRequest, error)
+	Nodes(ctx context.Context, ids []id.ID) ([]model.Node, error)
+	Executions(ctx context.Context, filter *query.ExecutionFilter, direction model.SortDirection, first int, after *record.Cursor) (*model.Connection[engine.Execution], error)
+	AuditLog(ctx context.Context, first int, after *record.Cursor) (*model.Connection[audit.Entry], error)
+	SignInLink(ctx context.Context, code string) (*account.LinkTarget, error)
+	SingleSignOnURL(ctx context.Context) (*string, error)
 }
 type ReportResolver interface {
 	Attention(ctx context.Context, obj *query.Report) ([]*query.Attention, error)
@@ -347,6 +371,9 @@ type ReportResolver interface {
 }
 type RuleResolver interface {
 	CreatedBy(ctx context.Context, obj *policy.Rule) (*account.User, error)
+}
+type RunnerResolver interface {
+	Online(ctx context.Context, obj *engine.Runner) (bool, error)
 }
 type SecondOpinionResolver interface {
 	Task(ctx context.Context, obj *engine.SecondOpinion) (*engine.Task, error)
@@ -424,7 +451,7 @@ type TaskResolver interface {
 	TokenBudget(ctx context.Context, obj *engine.Task) (*int64, error)
 	CurrentExecution(ctx context.Context, obj *engine.Task) (*engine.Execution, error)
 	Executions(ctx context.Context, obj *engine.Task, first int, after *record.Cursor) (*model.Connection[engine.Execution], error)
-	Deliverables(ctx context.Context, obj *engine.Task, executionID *id.ID, first int, after *record.Cursor) (*model.Connection[engine.File], error)
+	Deliverables(ctx context.Context, obj *engine.Task, executionID *id.ID, direction model.SortDirection, first int, after *record.Cursor) (*model.Connection[engine.File], error)
 
 	Checks(ctx context.Context, obj *engine.Task) ([]string, error)
 
@@ -443,6 +470,10 @@ type TaskResolver interface {
 	Reviewer(ctx context.Context, obj *engine.Task) (*engine.Bot, error)
 	Model(ctx context.Context, obj *engine.Task) (*string, error)
 	Parameters(ctx context.Context, obj *engine.Task) ([]*engine.Parameter, error)
+
+	URL(ctx context.Context, obj *engine.Task) (string, error)
+	Usage(ctx context.Context, obj *engine.Task) (*engine.Usage, error)
+	Sessions(ctx context.Context, obj *engine.Task, first int, after *record.Cursor) (*model.Connection[engine.Session], error)
 }
 type TokenResolver interface {
 	CreatedBy(ctx context.Context, obj *account.Token) (*account.User, error)
@@ -455,6 +486,10 @@ type ViewerResolver interface {
 
 	Workspace(ctx context.Context, obj *model.Viewer) (*account.Workspace, error)
 	Tokens(ctx context.Context, obj *model.Viewer) ([]*account.Token, error)
+	Phone(ctx context.Context, obj *model.Viewer) (*notify.Webhook, error)
+}
+type WebhookResolver interface {
+	Person(ctx context.Context, obj *notify.Webhook) (*account.User, error)
 }
 type WorkspaceResolver interface {
 	Members(ctx context.Context, obj *account.Workspace) ([]*model.Member, error)
@@ -505,6 +540,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("DigestInput", ec.unmarshalInputDigestInput),
 			graphql.NewInputUnmarshaler("EventFilter", ec.unmarshalInputEventFilter),
 			graphql.NewInputUnmarshaler("ExecutionErrorInput", ec.unmarshalInputExecutionErrorInput),
+			graphql.NewInputUnmarshaler("ExecutionFilter", ec.unmarshalInputExecutionFilter),
 			graphql.NewInputUnmarshaler("FeedbackCommentInput", ec.unmarshalInputFeedbackCommentInput),
 			graphql.NewInputUnmarshaler("FeedbackInput", ec.unmarshalInputFeedbackInput),
 			graphql.NewInputUnmarshaler("FinishExecutionInput", ec.unmarshalInputFinishExecutionInput),
@@ -546,6 +582,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("TaskFilter", ec.unmarshalInputTaskFilter),
 			graphql.NewInputUnmarshaler("UpdateBotInput", ec.unmarshalInputUpdateBotInput),
 			graphql.NewInputUnmarshaler("UpdateDocumentInput", ec.unmarshalInputUpdateDocumentInput),
+			graphql.NewInputUnmarshaler("UpdateProfileInput", ec.unmarshalInputUpdateProfileInput),
 			graphql.NewInputUnmarshaler("UpdateTaskInput", ec.unmarshalInputUpdateTaskInput),
 			graphql.NewInputUnmarshaler("UpdateWebhookInput", ec.unmarshalInputUpdateWebhookInput),
 			graphql.NewInputUnmarshaler("UsageInput", ec.unmarshalInputUsageInput),
@@ -713,8 +750,9 @@ enum ErrorCode {
 }
 
 """
-Every field needs ` + "`" + `Authorization: Bearer <token>` + "`" + `. An id that is unknown, or that the caller cannot see, gives null.
-A bot's token sees only that bot's work, and an execution's secret only that execution.
+Every field needs ` + "`" + `Authorization: Bearer <token>` + "`" + `, unless it says otherwise. An id that is unknown, or that the caller cannot see, gives null.
+A bot's token sees only that bot's work, and an execution's secret only that execution. A person's token that is limited to
+some bots or projects sees only their work.
 """
 type Query {
   "Who is calling."
@@ -742,6 +780,8 @@ type Query {
     filter: TaskFilter
     "The time to sort by. A cursor is valid only with the order that produced it."
     order: TaskOrder! = CREATED
+    "Which end to start from. A cursor is valid only with the direction that produced it."
+    direction: SortDirection! = DESC
     "How many to return, from 0 to 200."
     first: Int! = 50
     "Only entries after this cursor."
@@ -789,6 +829,8 @@ type Query {
     filter: SessionFilter
     "The time to sort by. A cursor is valid only with the order that produced it."
     order: SessionOrder! = ADDED
+    "Which end to start from. A cursor is valid only with the direction that produced it."
+    direction: SortDirection! = DESC
     "How many to return, from 0 to 200."
     first: Int! = 50
     "Only entries after this cursor."
@@ -880,6 +922,36 @@ type Query {
     "The runner's id."
     runnerId: ID!
   ): [FileRequest!]!
+  "Several things by their ids, in the same order. An entry is null if there is no such thing."
+  nodes(
+    "Up to 200 ids of any ` + "`" + `Node` + "`" + `."
+    ids: [ID!]!
+  ): [Node]!
+  "Executions, newest first."
+  executions(
+    "Only the executions that match."
+    filter: ExecutionFilter
+    "Which end to start from. A cursor is valid only with the direction that produced it."
+    direction: SortDirection! = DESC
+    "How many to return, from 0 to 200."
+    first: Int! = 50
+    "Only entries after this cursor."
+    after: Cursor
+  ): ExecutionConnection!
+  "For an admin: the changes to members, tokens, bots, rules and webhooks, newest first. They are kept for good."
+  auditLog(
+    "How many to return, from 0 to 200."
+    first: Int! = 50
+    "Only entries after this cursor."
+    after: Cursor
+  ): AuditEntryConnection!
+  "Whom a sign-in link would sign in. Null if it is wrong, used or expired. Needs no token, and does not use the link up."
+  signInLink(
+    "The link's code."
+    code: String!
+  ): SignInLinkTarget
+  "Where a browser begins single sign-on. Null if the server has none. Needs no token."
+  singleSignOnUrl: String
 }
 
 "Each mutation is atomic. A mutation that is refused has an ` + "`" + `ErrorCode` + "`" + ` and changes nothing."
@@ -889,10 +961,12 @@ type Mutation {
     "The credentials."
     input: LoginInput!
   ): LoginPayload!
-  "Creates a single-use sign-in link."
+  "Creates a single-use sign-in link. The person's earlier links stop working."
   createSignInLink(
     "For an admin: the member to invite. Without it, the caller."
     userId: ID
+    "For another member's link: whether using it removes their password and ends their sign-ins, so that they can choose a new one."
+    resetsPassword: Boolean! = false
   ): SignInLinkPayload!
   "Signs in with a sign-in link's code, which cannot be used again. Needs no token."
   redeemSignInLink(
@@ -924,6 +998,8 @@ type Mutation {
   removeMember(
     "The member's user id."
     id: ID!
+    "Whether to also revoke the tokens that they created for bots. The runners that use those then stop."
+    revokeBotTokens: Boolean! = false
   ): DeletePayload!
   "For an admin: creates a bot with its first token."
   createBot(
@@ -1126,6 +1202,8 @@ type Mutation {
     id: ID!
     "The prompt, up to 1 MiB."
     content: String!
+    "If given, the call fails with CONFLICT unless this is still the pretask's ` + "`" + `revision` + "`" + `, so that it cannot undo an edit that the caller has not seen."
+    ifRevision: String
   ): PretaskPayload!
   "Deletes a pending pretask. CONFLICT if it is running or has run."
   deletePretask(
@@ -1434,6 +1512,33 @@ type Mutation {
     "The answer."
     input: ReportConditionInput!
   ): ReportConditionPayload!
+  "Changes the caller's name or address or, for an admin, a member's."
+  updateProfile(
+    "For an admin: the member. Without it, the caller."
+    userId: ID
+    "What to change."
+    input: UpdateProfileInput!
+  ): MemberPayload!
+  "For an admin: ends a member's pending ` + "`" + `invitation` + "`" + `, if they have one."
+  revokeInvitation(
+    "The member's user id."
+    userId: ID!
+  ): MemberPayload!
+  """
+  Gives the caller an ntfy topic that gets what needs a person, with buttons that answer questions in their name. It replaces their
+  earlier topics, unless one that was made with the same credential still works, which it then returns.
+  """
+  connectPhone(
+    "For an admin: the ntfy server's URL. The default is the one that the workspace last used, or else ` + "`" + `https://ntfy.sh` + "`" + `."
+    server: String
+  ): ConnectPhonePayload!
+  "Deletes the caller's ntfy topics, whose buttons then no longer work. The id is the caller's."
+  disconnectPhone: DeletePayload!
+  "For a bot's token: says that a runner has exited. It is offline until its next ` + "`" + `announceRunner` + "`" + `."
+  signOffRunner(
+    "The runner's id."
+    id: ID!
+  ): RunnerPayload!
 }
 
 """
@@ -1496,6 +1601,8 @@ type Viewer {
   workspace: Workspace!
   "A person's own API tokens, newest first. Empty for a bot."
   tokens: [Token!]!
+  "A person's own ntfy webhook, from ` + "`" + `connectPhone` + "`" + `. Null if they have none, and for a bot or a limited token."
+  phone: Webhook
 }
 
 "A tenant. Everything belongs to exactly one."
@@ -1520,6 +1627,8 @@ type User implements Node & Actor {
   name: String!
   "The address that they sign in with, in lower case. Empty when the caller is a bot."
   email: String!
+  "Changes with each edit of their name or address. Pass it as ` + "`" + `ifRevision` + "`" + `."
+  revision: String!
 }
 
 "A person's membership of a workspace."
@@ -1530,6 +1639,8 @@ type Member {
   role: Role!
   "Their API tokens, newest first. Null unless the caller is an admin or this member."
   tokens: [Token!]
+  "The sign-in link that an admin made for them, while it is unused. Null if there is none, or the caller is not an admin."
+  invitation: Invitation
 }
 
 "An API token. Its secret is shown once, when it is created."
@@ -1550,6 +1661,12 @@ type Token implements Node {
   parentId: ID
   "How many other API tokens stop working when it does, because they were obtained with it, directly or indirectly."
   dependentCount: Int!
+  "Whether it may only read."
+  readOnly: Boolean!
+  "The only bots whose work it reaches. Null for all."
+  botIds: [ID!]
+  "The only projects whose work it reaches. Null for all."
+  projects: [String!]
 }
 
 "A worker that tasks are assigned to."
@@ -1566,7 +1683,7 @@ type Bot implements Node & Actor {
   maxConcurrency: Int!
   "Standing instructions, given to the agent before each task's own."
   document: Document!
-  "The runners that sent a heartbeat (` + "`" + `announceRunner` + "`" + `) in the last 90 seconds."
+  "The runners that are ` + "`" + `online` + "`" + `."
   runners: [Runner!]!
   "Its tokens, newest first. Null unless the caller is an admin."
   tokens: [Token!]
@@ -1578,6 +1695,8 @@ type Bot implements Node & Actor {
   createdAt: DateTime!
   "The limit on what it spends in a day. Null if it has none, and when the caller is another bot or an execution's secret."
   dailyCap: DailyCap
+  "Changes with each edit of its name, concurrency or endpoint. Pass it as ` + "`" + `ifRevision` + "`" + `."
+  revision: String!
 }
 
 "Where a webhook bot gets its work. Its secret is never readable."
@@ -1614,6 +1733,8 @@ type Runner implements Node {
   variables: [String!]!
   "Whether its agent takes a task's ` + "`" + `model` + "`" + `."
   choosesModel: Boolean!
+  "Whether it has sent a heartbeat in the last 90 seconds, and has not exited since."
+  online: Boolean!
 }
 
 "A person's credentials."
@@ -1634,6 +1755,8 @@ input AddMemberInput {
   name: String!
   "What they may do."
   role: Role! = MEMBER
+  "Repeating the call with the same key returns the first result and has no further effect."
+  idempotencyKey: String
 }
 
 "A new bot."
@@ -1648,6 +1771,8 @@ input CreateBotInput {
   maxConcurrency: Int! = 4
   "Markdown: version 1 of its standing instructions."
   instructions: String
+  "Repeating the call with the same key returns the first result and has no further effect. That includes the secret, so use a random key."
+  idempotencyKey: String
 }
 
 "Changes to a bot. An omitted field is unchanged."
@@ -1658,6 +1783,8 @@ input UpdateBotInput {
   endpoint: BotEndpointInput
   "How many executions it works on at once, from 1 to 100,000."
   maxConcurrency: Int
+  "If given, the call fails with CONFLICT unless this is still the bot's ` + "`" + `revision` + "`" + `, so that it cannot undo an edit that the caller has not seen."
+  ifRevision: String
 }
 
 "Where a webhook bot gets its work."
@@ -1678,6 +1805,14 @@ input CreateTokenInput {
   botId: ID
   "When it expires. By default it never does. A token that is created with another token expires no later than that token."
   expiresAt: DateTime
+  "For the caller's own token: whether it may only read."
+  readOnly: Boolean! = false
+  "For the caller's own token: the only bots whose work it reaches. Without it, all. A limited token has no admin's rights."
+  botIds: [ID!]
+  "For the caller's own token: the only projects whose work it reaches. Without it, all. A limited token has no admin's rights."
+  projects: [String!]
+  "Repeating the call with the same key returns the first result and has no further effect. That includes the secret, so use a random key."
+  idempotencyKey: String
 }
 
 "What a runner says about itself."
@@ -1782,6 +1917,94 @@ type DeletePayload {
   id: ID!
 }
 
+"Changes to a person. An omitted field is unchanged."
+input UpdateProfileInput {
+  "The name to show."
+  name: String
+  "The address that they sign in with. Single sign-on goes by it only once an admin has saved it."
+  email: String
+  "If given, the call fails with CONFLICT unless this is still the user's ` + "`" + `revision` + "`" + `, so that it cannot undo an edit that the caller has not seen."
+  ifRevision: String
+}
+
+"A sign-in link that an admin made for a member. Its code cannot be read again."
+type Invitation {
+  "Who made it."
+  createdBy: User!
+  "When it was made."
+  createdAt: DateTime!
+  "When it expires."
+  expiresAt: DateTime!
+  "Whether using it removes the member's password."
+  resetsPassword: Boolean!
+}
+
+"Whom a sign-in link signs in."
+type SignInLinkTarget {
+  "Their user id."
+  userId: ID!
+  "Their name."
+  name: String!
+  "Their address."
+  email: String!
+  "The name of their workspace."
+  workspaceName: String!
+  "Whether using the link removes their password."
+  resetsPassword: Boolean!
+}
+
+"The kind of change that an audit entry records."
+enum AuditAction {
+  "A person was added, or joined through single sign-on."
+  MEMBER_ADDED
+  "A person's role, name, address or password changed."
+  MEMBER_CHANGED
+  "A person was removed."
+  MEMBER_REMOVED
+  "An admin made a sign-in link for somebody else."
+  INVITATION_CREATED
+  "Such a link was revoked."
+  INVITATION_REVOKED
+  "An API token was created."
+  TOKEN_CREATED
+  "An API token was revoked, with those that were obtained with it."
+  TOKEN_REVOKED
+  "A bot was created."
+  BOT_CREATED
+  "A bot's settings or instructions changed, or its hold was released."
+  BOT_CHANGED
+  "A bot was archived."
+  BOT_ARCHIVED
+  "A bot's or the workspace's daily cap was set or removed."
+  DAILY_CAP_CHANGED
+  "A permission rule was added."
+  RULE_ADDED
+  "A permission rule was removed."
+  RULE_REMOVED
+  "A webhook was created, or a phone connected."
+  WEBHOOK_CREATED
+  "A webhook's settings changed."
+  WEBHOOK_CHANGED
+  "A webhook was deleted, or a phone disconnected."
+  WEBHOOK_DELETED
+}
+
+"A change to a workspace's members, tokens, bots, rules or webhooks."
+type AuditEntry {
+  "Its id."
+  id: ID!
+  "When it happened."
+  at: DateTime!
+  "Who did it."
+  actor: User!
+  "What kind of change it was."
+  action: AuditAction!
+  "The id of what was changed, which may since have been deleted."
+  subjectId: ID!
+  "The change in words, with the names as they were then."
+  description: String!
+}
+
 # ---- Tasks
 
 "The status of an execution. A task has the status of its latest execution."
@@ -1820,6 +2043,14 @@ enum TaskOrder {
   CREATED
   "By ` + "`" + `updatedAt` + "`" + `. A task that changes moves to the front, so a client that is already on a later page misses it."
   UPDATED
+}
+
+"The direction of a sorted list."
+enum SortDirection {
+  "Oldest first."
+  ASC
+  "Newest first."
+  DESC
 }
 
 "What a person can do to a task."
@@ -1929,6 +2160,8 @@ type Task implements Node {
   deliverables(
     "Only this execution's."
     executionId: ID
+    "Which end to start from. A cursor is valid only with the direction that produced it."
+    direction: SortDirection! = ASC
     "How many to return, from 0 to 200."
     first: Int! = 50
     "Only entries after this cursor."
@@ -1992,6 +2225,19 @@ type Task implements Node {
   parameters: [Parameter!]!
   "The names of the environment variables, among those that its runner offers, that its programs get."
   variables: [String!]!
+  "Changes with each edit of its settings, prompts, schedule or trigger. Pass it as ` + "`" + `ifRevision` + "`" + `."
+  revision: String!
+  "Its page in the console."
+  url: String!
+  "The tokens and cost of all its executions."
+  usage: Usage!
+  "Its sessions, newest first."
+  sessions(
+    "How many to return, from 0 to 200."
+    first: Int! = 50
+    "Only entries after this cursor."
+    after: Cursor
+  ): SessionConnection!
 }
 
 "A URL that starts a task when it gets a POST that is signed with its secret."
@@ -2064,6 +2310,8 @@ input SetTriggerInput {
   events: [String!]
   "Whether to replace the secret of a trigger that exists."
   newSecret: Boolean! = false
+  "If given, the call fails with CONFLICT unless this is still the task's ` + "`" + `revision` + "`" + `, so that it cannot undo an edit that the caller has not seen."
+  ifRevision: String
 }
 
 "A task whose trigger has been set."
@@ -2261,6 +2509,8 @@ input UpdateTaskInput {
   parameters: [ParameterInput!]
   "The names of environment variables that its runner offers, and that its programs are to get."
   variables: [String!]
+  "If given, the call fails with CONFLICT unless this is still the task's ` + "`" + `revision` + "`" + `, so that it cannot undo an edit that the caller has not seen."
+  ifRevision: String
 }
 
 "Conditions that a task must all meet."
@@ -2275,8 +2525,17 @@ input TaskFilter {
   group: TaskGroup
   "It has this type of schedule."
   scheduleType: ScheduleType
-  "Each of these words is in its title or description, in any letter case."
+  """
+  Each of these words is in its title, its description, the first 20,000 characters of its instructions, or the latest 20,000 of its
+  replies and errors, in any letter case. For a bot or a limited token, only the title and the description count.
+  """
   search: String
+  "It runs in this project."
+  project: String
+  "Its ` + "`" + `updatedAt` + "`" + ` is this time or later."
+  updatedSince: DateTime
+  "Its ` + "`" + `updatedAt` + "`" + ` is before this time."
+  updatedUntil: DateTime
 }
 
 "The result of a mutation on a task."
@@ -2405,6 +2664,24 @@ enum Outcome {
   FAILED
 }
 
+"Conditions that an execution must all meet."
+input ExecutionFilter {
+  "It is this bot's."
+  botId: ID
+  "It runs this task."
+  taskId: ID
+  "It is in this session."
+  sessionId: ID
+  "It runs in this project."
+  project: String
+  "It has one of these statuses."
+  status: [TaskStatus!]
+  "It was created at this time or later."
+  createdSince: DateTime
+  "It was created before this time."
+  createdUntil: DateTime
+}
+
 "What the rows of the usage report are grouped by."
 enum UsageGroup {
   "A calendar day."
@@ -2413,6 +2690,10 @@ enum UsageGroup {
   BOT
   "A task."
   TASK
+  "The person who began the session or, for a schedule or a trigger, created the task. The key is empty if that is not known."
+  PERSON
+  "A project. The key is empty for work that had none."
+  PROJECT
 }
 
 "One prompt, worked on by an agent."
@@ -2655,6 +2936,8 @@ type InterventionAction {
   label: String!
   "What the agent gets."
   value: String!
+  "Whether an answer with this action must have a message too."
+  needsMessage: Boolean!
 }
 
 "An answer."
@@ -2800,6 +3083,8 @@ input InterventionActionInput {
   label: String!
   "What the agent gets."
   value: String!
+  "Whether an answer with this action must have a message too. The default is false."
+  needsMessage: Boolean
 }
 
 "A question for a person."
@@ -3156,6 +3441,8 @@ type DailyCap {
   isReached: Boolean!
   "The start of its next day."
   resetsAt: DateTime!
+  "Changes with each edit of its limits or zone. Pass it as ` + "`" + `ifRevision` + "`" + `."
+  revision: String!
 }
 
 "A daily cap. With neither limit, it removes the cap."
@@ -3168,6 +3455,8 @@ input SetDailyCapInput {
   maxTokens: Long
   "The IANA time zone in which a day begins."
   timezone: String! = "UTC"
+  "If given, the call fails with CONFLICT unless this is still the cap's ` + "`" + `revision` + "`" + `, so that it cannot undo an edit that the caller has not seen. It is empty for no cap."
+  ifRevision: String
 }
 
 "A daily cap that was set."
@@ -3565,6 +3854,8 @@ type Session implements Node {
     "Files to leave out, as gitignore patterns."
     excludes: [String!]
   ): Diff
+  "Whether its child tasks have changed its files since its ` + "`" + `diff` + "`" + ` was taken. Its next prompt brings that up to date, and it cannot be landed until then."
+  diffLacksChildren: Boolean!
 }
 
 "A prompt in a queue."
@@ -3589,6 +3880,8 @@ type Pretask implements Node {
   createdAt: DateTime!
   "When it was last edited or changed status."
   updatedAt: DateTime!
+  "Changes with each edit of its content. Pass it as ` + "`" + `ifRevision` + "`" + `."
+  revision: String!
 }
 
 "A prompt that reached the agent, and its results."
@@ -4828,6 +5121,22 @@ type CheckpointAdded implements SessionEvent & Event {
   session: Session
 }
 
+"An entry was added to the audit log. Only an admin gets it, and only with a filter whose ` + "`" + `types` + "`" + ` include it."
+type AuditEntryAdded implements Event {
+  "What kind of change it was."
+  action: AuditAction!
+  "The id of what was changed."
+  subjectId: ID!
+  "The change in words."
+  description: String!
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+}
+
 "A document got a new version or title."
 type DocumentUpdated implements Event {
   "The document's id."
@@ -5021,6 +5330,26 @@ type FileRequested implements SessionEvent & Event {
 }
 
 # ---- Connections
+
+"A page of audit entries."
+type AuditEntryConnection {
+  "The audit entries."
+  nodes: [AuditEntry!]!
+  "The same entries, each with its cursor."
+  edges: [AuditEntryEdge!]!
+  "Information for paging."
+  pageInfo: PageInfo!
+  "How many match, over all pages."
+  totalCount: Int!
+}
+
+"An entry in a page of audit entries."
+type AuditEntryEdge {
+  "The audit entry."
+  node: AuditEntry!
+  "Its position in the list."
+  cursor: Cursor!
+}
 
 "A page of tasks."
 type TaskConnection {
@@ -5266,6 +5595,8 @@ enum WebhookFormat {
   STANDARD
   "Messages for a Slack incoming webhook."
   SLACK
+  "Notifications for a phone, through the ntfy topic that the URL names. Their buttons answer questions for the person who set that URL."
+  NTFY
 }
 
 "A URL that events are posted to, signed by the Standard Webhooks convention."
@@ -5290,6 +5621,10 @@ type Webhook implements Node {
   digest: Digest
   "When it was created."
   createdAt: DateTime!
+  "Changes with each edit of its settings. Pass it as ` + "`" + `ifRevision` + "`" + `."
+  revision: String!
+  "Whom its buttons answer for. Null unless its format is ` + "`" + `NTFY` + "`" + `."
+  person: User
 }
 
 "When a webhook gets the report of all that happened since its last digest."
@@ -5316,12 +5651,14 @@ input CreateWebhookInput {
   format: WebhookFormat! = STANDARD
   """
   The names of the event types or interfaces to send. An empty list sends all.
-  Without it, ` + "`" + `STANDARD` + "`" + ` sends all, and ` + "`" + `SLACK` + "`" + ` sends ` + "`" + `InterventionRequested` + "`" + `, ` + "`" + `TaskFailed` + "`" + `, ` + "`" + `ChecksFailed` + "`" + `, ` + "`" + `ExecutionStalled` + "`" + `,
-  ` + "`" + `QueueHeld` + "`" + `, ` + "`" + `BotHeld` + "`" + ` and ` + "`" + `RunSkipped` + "`" + `. ` + "`" + `SLACK` + "`" + ` posts one message for each cause.
+  Without it, ` + "`" + `STANDARD` + "`" + ` sends all, and the others send ` + "`" + `InterventionRequested` + "`" + `, ` + "`" + `TaskFailed` + "`" + `, ` + "`" + `ChecksFailed` + "`" + `, ` + "`" + `ExecutionStalled` + "`" + `,
+  ` + "`" + `QueueHeld` + "`" + `, ` + "`" + `BotHeld` + "`" + ` and ` + "`" + `RunSkipped` + "`" + `. They post one message for each cause. ` + "`" + `AuditEntryAdded` + "`" + ` is sent only if it is named.
   """
   types: [String!]
   "When to post the report each day. Without it, never."
   digest: DigestInput
+  "Repeating the call with the same key returns the first result and has no further effect. That includes the secret, so use a random key."
+  idempotencyKey: String
 }
 
 "Changes to a webhook. An omitted field is unchanged."
@@ -5334,6 +5671,18 @@ input UpdateWebhookInput {
   types: [String!]
   "When to post the report each day. Null turns that off."
   digest: DigestInput
+  "If given, the call fails with CONFLICT unless this is still the webhook's ` + "`" + `revision` + "`" + `, so that it cannot undo an edit that the caller has not seen."
+  ifRevision: String
+}
+
+"A person's ntfy topic."
+type ConnectPhonePayload {
+  "The webhook that posts to it."
+  webhook: Webhook!
+  "The topic to subscribe to in the ntfy app. Whoever knows it can read the notifications and press their buttons."
+  url: String!
+  "That URL as a QR code: a PNG in a data URL."
+  qrCode: String!
 }
 
 "A webhook after a change."
@@ -5596,6 +5945,48 @@ func (ec *executionContext) childFields_Attention(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type Attention", field.Name)
 }
 
+func (ec *executionContext) childFields_AuditEntry(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_AuditEntry_id(ctx, field)
+	case "at":
+		return ec.fieldContext_AuditEntry_at(ctx, field)
+	case "actor":
+		return ec.fieldContext_AuditEntry_actor(ctx, field)
+	case "action":
+		return ec.fieldContext_AuditEntry_action(ctx, field)
+	case "subjectId":
+		return ec.fieldContext_AuditEntry_subjectId(ctx, field)
+	case "description":
+		return ec.fieldContext_AuditEntry_description(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AuditEntry", field.Name)
+}
+
+func (ec *executionContext) childFields_AuditEntryConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_AuditEntryConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_AuditEntryConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_AuditEntryConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_AuditEntryConnection_totalCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AuditEntryConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_AuditEntryEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "node":
+		return ec.fieldContext_AuditEntryEdge_node(ctx, field)
+	case "cursor":
+		return ec.fieldContext_AuditEntryEdge_cursor(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AuditEntryEdge", field.Name)
+}
+
 func (ec *executionContext) childFields_BlameRange(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "side":
@@ -5636,6 +6027,8 @@ func (ec *executionContext) childFields_Bot(ctx context.Context, field graphql.C
 		return ec.fieldContext_Bot_createdAt(ctx, field)
 	case "dailyCap":
 		return ec.fieldContext_Bot_dailyCap(ctx, field)
+	case "revision":
+		return ec.fieldContext_Bot_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Bot", field.Name)
 }
@@ -5844,6 +6237,18 @@ func (ec *executionContext) childFields_Condition(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type Condition", field.Name)
 }
 
+func (ec *executionContext) childFields_ConnectPhonePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "webhook":
+		return ec.fieldContext_ConnectPhonePayload_webhook(ctx, field)
+	case "url":
+		return ec.fieldContext_ConnectPhonePayload_url(ctx, field)
+	case "qrCode":
+		return ec.fieldContext_ConnectPhonePayload_qrCode(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ConnectPhonePayload", field.Name)
+}
+
 func (ec *executionContext) childFields_CreateBotPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "bot":
@@ -5892,6 +6297,8 @@ func (ec *executionContext) childFields_DailyCap(ctx context.Context, field grap
 		return ec.fieldContext_DailyCap_isReached(ctx, field)
 	case "resetsAt":
 		return ec.fieldContext_DailyCap_resetsAt(ctx, field)
+	case "revision":
+		return ec.fieldContext_DailyCap_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type DailyCap", field.Name)
 }
@@ -6418,6 +6825,8 @@ func (ec *executionContext) childFields_InterventionAction(ctx context.Context, 
 		return ec.fieldContext_InterventionAction_label(ctx, field)
 	case "value":
 		return ec.fieldContext_InterventionAction_value(ctx, field)
+	case "needsMessage":
+		return ec.fieldContext_InterventionAction_needsMessage(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type InterventionAction", field.Name)
 }
@@ -6464,6 +6873,20 @@ func (ec *executionContext) childFields_InterventionResponse(ctx context.Context
 	return nil, fmt.Errorf("no field named %q was found under type InterventionResponse", field.Name)
 }
 
+func (ec *executionContext) childFields_Invitation(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "createdBy":
+		return ec.fieldContext_Invitation_createdBy(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_Invitation_createdAt(ctx, field)
+	case "expiresAt":
+		return ec.fieldContext_Invitation_expiresAt(ctx, field)
+	case "resetsPassword":
+		return ec.fieldContext_Invitation_resetsPassword(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Invitation", field.Name)
+}
+
 func (ec *executionContext) childFields_Landing(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "mode":
@@ -6496,6 +6919,8 @@ func (ec *executionContext) childFields_Member(ctx context.Context, field graphq
 		return ec.fieldContext_Member_role(ctx, field)
 	case "tokens":
 		return ec.fieldContext_Member_tokens(ctx, field)
+	case "invitation":
+		return ec.fieldContext_Member_invitation(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Member", field.Name)
 }
@@ -6624,6 +7049,8 @@ func (ec *executionContext) childFields_Pretask(ctx context.Context, field graph
 		return ec.fieldContext_Pretask_createdAt(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Pretask_updatedAt(ctx, field)
+	case "revision":
+		return ec.fieldContext_Pretask_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Pretask", field.Name)
 }
@@ -6784,6 +7211,8 @@ func (ec *executionContext) childFields_Runner(ctx context.Context, field graphq
 		return ec.fieldContext_Runner_variables(ctx, field)
 	case "choosesModel":
 		return ec.fieldContext_Runner_choosesModel(ctx, field)
+	case "online":
+		return ec.fieldContext_Runner_online(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Runner", field.Name)
 }
@@ -6934,6 +7363,8 @@ func (ec *executionContext) childFields_Session(ctx context.Context, field graph
 		return ec.fieldContext_Session_secondOpinion(ctx, field)
 	case "reviewedDiff":
 		return ec.fieldContext_Session_reviewedDiff(ctx, field)
+	case "diffLacksChildren":
+		return ec.fieldContext_Session_diffLacksChildren(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Session", field.Name)
 }
@@ -7000,6 +7431,22 @@ func (ec *executionContext) childFields_SignInLinkPayload(ctx context.Context, f
 		return ec.fieldContext_SignInLinkPayload_expiresAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type SignInLinkPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_SignInLinkTarget(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "userId":
+		return ec.fieldContext_SignInLinkTarget_userId(ctx, field)
+	case "name":
+		return ec.fieldContext_SignInLinkTarget_name(ctx, field)
+	case "email":
+		return ec.fieldContext_SignInLinkTarget_email(ctx, field)
+	case "workspaceName":
+		return ec.fieldContext_SignInLinkTarget_workspaceName(ctx, field)
+	case "resetsPassword":
+		return ec.fieldContext_SignInLinkTarget_resetsPassword(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SignInLinkTarget", field.Name)
 }
 
 func (ec *executionContext) childFields_SkippedRuns(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7212,6 +7659,14 @@ func (ec *executionContext) childFields_Task(ctx context.Context, field graphql.
 		return ec.fieldContext_Task_parameters(ctx, field)
 	case "variables":
 		return ec.fieldContext_Task_variables(ctx, field)
+	case "revision":
+		return ec.fieldContext_Task_revision(ctx, field)
+	case "url":
+		return ec.fieldContext_Task_url(ctx, field)
+	case "usage":
+		return ec.fieldContext_Task_usage(ctx, field)
+	case "sessions":
+		return ec.fieldContext_Task_sessions(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Task", field.Name)
 }
@@ -7294,6 +7749,12 @@ func (ec *executionContext) childFields_Token(ctx context.Context, field graphql
 		return ec.fieldContext_Token_parentId(ctx, field)
 	case "dependentCount":
 		return ec.fieldContext_Token_dependentCount(ctx, field)
+	case "readOnly":
+		return ec.fieldContext_Token_readOnly(ctx, field)
+	case "botIds":
+		return ec.fieldContext_Token_botIds(ctx, field)
+	case "projects":
+		return ec.fieldContext_Token_projects(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Token", field.Name)
 }
@@ -7340,6 +7801,8 @@ func (ec *executionContext) childFields_User(ctx context.Context, field graphql.
 		return ec.fieldContext_User_name(ctx, field)
 	case "email":
 		return ec.fieldContext_User_email(ctx, field)
+	case "revision":
+		return ec.fieldContext_User_revision(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type User", field.Name)
 }
@@ -7354,6 +7817,8 @@ func (ec *executionContext) childFields_Viewer(ctx context.Context, field graphq
 		return ec.fieldContext_Viewer_workspace(ctx, field)
 	case "tokens":
 		return ec.fieldContext_Viewer_tokens(ctx, field)
+	case "phone":
+		return ec.fieldContext_Viewer_phone(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Viewer", field.Name)
 }
@@ -7380,6 +7845,10 @@ func (ec *executionContext) childFields_Webhook(ctx context.Context, field graph
 		return ec.fieldContext_Webhook_digest(ctx, field)
 	case "createdAt":
 		return ec.fieldContext_Webhook_createdAt(ctx, field)
+	case "revision":
+		return ec.fieldContext_Webhook_revision(ctx, field)
+	case "person":
+		return ec.fieldContext_Webhook_person(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Webhook", field.Name)
 }
@@ -7974,6 +8443,20 @@ func (ec *executionContext) field_Mutation_completePretask_args(ctx context.Cont
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_connectPhone_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "server",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["server"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_createBot_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -8013,6 +8496,14 @@ func (ec *executionContext) field_Mutation_createSignInLink_args(ctx context.Con
 		return nil, err
 	}
 	args["userId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "resetsPassword",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["resetsPassword"] = arg1
 	return args, nil
 }
 
@@ -8425,6 +8916,14 @@ func (ec *executionContext) field_Mutation_removeMember_args(ctx context.Context
 		return nil, err
 	}
 	args["id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "revokeBotTokens",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["revokeBotTokens"] = arg1
 	return args, nil
 }
 
@@ -8874,6 +9373,20 @@ func (ec *executionContext) field_Mutation_revertSubtask_args(ctx context.Contex
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_revokeInvitation_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "userId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["userId"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_revokeToken_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -9045,6 +9558,20 @@ func (ec *executionContext) field_Mutation_setTrigger_args(ctx context.Context, 
 		return nil, err
 	}
 	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_signOffRunner_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
 	return args, nil
 }
 
@@ -9257,6 +9784,36 @@ func (ec *executionContext) field_Mutation_updatePretask_args(ctx context.Contex
 		return nil, err
 	}
 	args["content"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "ifRevision",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["ifRevision"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_updateProfile_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "userId",
+		func(ctx context.Context, v any) (*id.ID, error) {
+			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["userId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (account.ProfileChanges, error) {
+			return ec.unmarshalNUpdateProfileInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐProfileChanges(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg1
 	return args, nil
 }
 
@@ -9329,6 +9886,28 @@ func (ec *executionContext) field_Query___type_args(ctx context.Context, rawArgs
 		return nil, err
 	}
 	args["name"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_auditLog_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
 	return args, nil
 }
 
@@ -9440,6 +10019,44 @@ func (ec *executionContext) field_Query_execution_args(ctx context.Context, rawA
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_executions_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
+		func(ctx context.Context, v any) (*query.ExecutionFilter, error) {
+			return ec.unmarshalOExecutionFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐExecutionFilter(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["filter"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "direction",
+		func(ctx context.Context, v any) (model.SortDirection, error) {
+			return ec.unmarshalNSortDirection2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSortDirection(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["direction"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg3
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_fileRequests_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -9533,6 +10150,20 @@ func (ec *executionContext) field_Query_node_args(ctx context.Context, rawArgs m
 		return nil, err
 	}
 	args["id"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_nodes_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "ids",
+		func(ctx context.Context, v any) ([]id.ID, error) {
+			return ec.unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["ids"] = arg0
 	return args, nil
 }
 
@@ -9641,22 +10272,44 @@ func (ec *executionContext) field_Query_sessions_args(ctx context.Context, rawAr
 		return nil, err
 	}
 	args["order"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "direction",
+		func(ctx context.Context, v any) (model.SortDirection, error) {
+			return ec.unmarshalNSortDirection2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSortDirection(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["direction"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "first",
 		func(ctx context.Context, v any) (int, error) {
 			return ec.unmarshalNInt2int(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg2
-	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["first"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*record.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg3
+	args["after"] = arg4
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_signInLink_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "code",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["code"] = arg0
 	return args, nil
 }
 
@@ -9751,22 +10404,30 @@ func (ec *executionContext) field_Query_tasks_args(ctx context.Context, rawArgs 
 		return nil, err
 	}
 	args["order"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "direction",
+		func(ctx context.Context, v any) (model.SortDirection, error) {
+			return ec.unmarshalNSortDirection2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSortDirection(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["direction"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "first",
 		func(ctx context.Context, v any) (int, error) {
 			return ec.unmarshalNInt2int(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg2
-	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["first"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*record.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg3
+	args["after"] = arg4
 	return args, nil
 }
 
@@ -10133,22 +10794,30 @@ func (ec *executionContext) field_Task_deliverables_args(ctx context.Context, ra
 		return nil, err
 	}
 	args["executionId"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "direction",
+		func(ctx context.Context, v any) (model.SortDirection, error) {
+			return ec.unmarshalNSortDirection2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSortDirection(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["direction"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
 		func(ctx context.Context, v any) (int, error) {
 			return ec.unmarshalNInt2int(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["first"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*record.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg2
+	args["after"] = arg3
 	return args, nil
 }
 
@@ -10189,6 +10858,28 @@ func (ec *executionContext) field_Task_dependencyGraph_args(ctx context.Context,
 }
 
 func (ec *executionContext) field_Task_executions_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Task_sessions_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
@@ -10812,6 +11503,474 @@ func (ec *executionContext) fieldContext_Attention_bot(_ context.Context, field 
 	return fc, nil
 }
 
+func (ec *executionContext) _AuditEntry_id(ctx context.Context, field graphql.CollectedField, obj *audit.Entry) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntry_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntry_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntry", field, false, false, "ID")
+}
+
+func (ec *executionContext) _AuditEntry_at(ctx context.Context, field graphql.CollectedField, obj *audit.Entry) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntry_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntry_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntry", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _AuditEntry_actor(ctx context.Context, field graphql.CollectedField, obj *audit.Entry) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntry_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.AuditEntry().Actor(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *account.User) graphql.Marshaler {
+			return ec.marshalNUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐUser(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntry_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AuditEntry",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_User(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _AuditEntry_action(ctx context.Context, field graphql.CollectedField, obj *audit.Entry) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntry_action(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Action, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v audit.Action) graphql.Marshaler {
+			return ec.marshalNAuditAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauditᚐAction(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntry_action(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntry", field, false, false, "AuditAction")
+}
+
+func (ec *executionContext) _AuditEntry_subjectId(ctx context.Context, field graphql.CollectedField, obj *audit.Entry) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntry_subjectId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SubjectID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntry_subjectId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntry", field, false, false, "ID")
+}
+
+func (ec *executionContext) _AuditEntry_description(ctx context.Context, field graphql.CollectedField, obj *audit.Entry) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntry_description(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Description, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntry_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntry", field, false, false, "String")
+}
+
+func (ec *executionContext) _AuditEntryAdded_action(ctx context.Context, field graphql.CollectedField, obj *model.AuditEntryAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryAdded_action(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Action(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v audit.Action) graphql.Marshaler {
+			return ec.marshalNAuditAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauditᚐAction(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryAdded_action(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntryAdded", field, true, false, "AuditAction")
+}
+
+func (ec *executionContext) _AuditEntryAdded_subjectId(ctx context.Context, field graphql.CollectedField, obj *model.AuditEntryAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryAdded_subjectId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SubjectID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryAdded_subjectId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntryAdded", field, false, false, "ID")
+}
+
+func (ec *executionContext) _AuditEntryAdded_description(ctx context.Context, field graphql.CollectedField, obj *model.AuditEntryAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryAdded_description(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Description, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryAdded_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntryAdded", field, false, false, "String")
+}
+
+func (ec *executionContext) _AuditEntryAdded_cursor(ctx context.Context, field graphql.CollectedField, obj *model.AuditEntryAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryAdded_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryAdded_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntryAdded", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _AuditEntryAdded_at(ctx context.Context, field graphql.CollectedField, obj *model.AuditEntryAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryAdded_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryAdded_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntryAdded", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _AuditEntryAdded_actor(ctx context.Context, field graphql.CollectedField, obj *model.AuditEntryAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryAdded_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryAdded_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AuditEntryAdded",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _AuditEntryConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[audit.Entry]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*audit.Entry) graphql.Marshaler {
+			return ec.marshalNAuditEntry2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauditᚐEntryᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AuditEntryConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_AuditEntry(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _AuditEntryConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[audit.Entry]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[audit.Entry]) graphql.Marshaler {
+			return ec.marshalNAuditEntryEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AuditEntryConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_AuditEntryEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _AuditEntryConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[audit.Entry]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AuditEntryConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _AuditEntryConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[audit.Entry]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntryConnection", field, true, false, "Int")
+}
+
+func (ec *executionContext) _AuditEntryEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[audit.Entry]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *audit.Entry) graphql.Marshaler {
+			return ec.marshalNAuditEntry2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauditᚐEntry(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AuditEntryEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_AuditEntry(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _AuditEntryEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[audit.Entry]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditEntryEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditEntryEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditEntryEdge", field, false, false, "Cursor")
+}
+
 func (ec *executionContext) _BlameRange_side(ctx context.Context, field graphql.CollectedField, obj *task.BlameRange) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11232,6 +12391,29 @@ func (ec *executionContext) fieldContext_Bot_dailyCap(_ context.Context, field g
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Bot_revision(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Bot_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Revision(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Bot_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Bot", field, true, false, "String")
 }
 
 func (ec *executionContext) _BotEndpoint_url(ctx context.Context, field graphql.CollectedField, obj *account.Endpoint) (ret graphql.Marshaler) {
@@ -13915,6 +15097,84 @@ func (ec *executionContext) fieldContext_Condition_workCommit(_ context.Context,
 	return graphql.NewScalarFieldContext("Condition", field, false, false, "String")
 }
 
+func (ec *executionContext) _ConnectPhonePayload_webhook(ctx context.Context, field graphql.CollectedField, obj *notify.Phone) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ConnectPhonePayload_webhook(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Webhook, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *notify.Webhook) graphql.Marshaler {
+			return ec.marshalNWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐWebhook(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ConnectPhonePayload_webhook(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ConnectPhonePayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Webhook(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ConnectPhonePayload_url(ctx context.Context, field graphql.CollectedField, obj *notify.Phone) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ConnectPhonePayload_url(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.URL, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ConnectPhonePayload_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ConnectPhonePayload", field, false, false, "String")
+}
+
+func (ec *executionContext) _ConnectPhonePayload_qrCode(ctx context.Context, field graphql.CollectedField, obj *notify.Phone) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ConnectPhonePayload_qrCode(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.QRCode()
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ConnectPhonePayload_qrCode(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ConnectPhonePayload", field, true, false, "String")
+}
+
 func (ec *executionContext) _CreateBotPayload_bot(ctx context.Context, field graphql.CollectedField, obj *model.CreateBotPayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14262,6 +15522,29 @@ func (ec *executionContext) _DailyCap_resetsAt(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_DailyCap_resetsAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("DailyCap", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _DailyCap_revision(ctx context.Context, field graphql.CollectedField, obj *engine.CapStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DailyCap_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Revision(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DailyCap_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DailyCap", field, true, false, "String")
 }
 
 func (ec *executionContext) _DailyCapPayload_dailyCap(ctx context.Context, field graphql.CollectedField, obj *model.DailyCapPayload) (ret graphql.Marshaler) {
@@ -20597,6 +21880,29 @@ func (ec *executionContext) fieldContext_InterventionAction_value(_ context.Cont
 	return graphql.NewScalarFieldContext("InterventionAction", field, false, false, "String")
 }
 
+func (ec *executionContext) _InterventionAction_needsMessage(ctx context.Context, field graphql.CollectedField, obj *engine.Choice) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_InterventionAction_needsMessage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NeedsMessage, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_InterventionAction_needsMessage(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("InterventionAction", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _InterventionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Intervention]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -21546,6 +22852,107 @@ func (ec *executionContext) fieldContext_InterventionResponse_message(_ context.
 	return graphql.NewScalarFieldContext("InterventionResponse", field, false, false, "String")
 }
 
+func (ec *executionContext) _Invitation_createdBy(ctx context.Context, field graphql.CollectedField, obj *account.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Invitation_createdBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Invitation().CreatedBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *account.User) graphql.Marshaler {
+			return ec.marshalNUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐUser(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Invitation_createdBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Invitation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_User(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Invitation_createdAt(ctx context.Context, field graphql.CollectedField, obj *account.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Invitation_createdAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Invitation_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Invitation", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Invitation_expiresAt(ctx context.Context, field graphql.CollectedField, obj *account.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Invitation_expiresAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExpiresAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Invitation_expiresAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Invitation", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Invitation_resetsPassword(ctx context.Context, field graphql.CollectedField, obj *account.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Invitation_resetsPassword(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ResetsPassword, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Invitation_resetsPassword(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Invitation", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Landing_mode(ctx context.Context, field graphql.CollectedField, obj *engine.Landing) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -21775,6 +23182,38 @@ func (ec *executionContext) fieldContext_Member_tokens(_ context.Context, field 
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Token(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Member_invitation(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Member_invitation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Member().Invitation(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *account.Token) graphql.Marshaler {
+			return ec.marshalOInvitation2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐToken(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Member_invitation(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Member",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Invitation(ctx, field)
 		},
 	}
 	return fc, nil
@@ -22558,7 +23997,7 @@ func (ec *executionContext) _Mutation_createSignInLink(ctx context.Context, fiel
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().CreateSignInLink(ctx, fc.Args["userId"].(*id.ID))
+			return ec.Resolvers.Mutation().CreateSignInLink(ctx, fc.Args["userId"].(*id.ID), fc.Args["resetsPassword"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.SignInLinkPayload) graphql.Marshaler {
@@ -22810,7 +24249,7 @@ func (ec *executionContext) _Mutation_removeMember(ctx context.Context, field gr
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().RemoveMember(ctx, fc.Args["id"].(id.ID))
+			return ec.Resolvers.Mutation().RemoveMember(ctx, fc.Args["id"].(id.ID), fc.Args["revokeBotTokens"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.DeletePayload) graphql.Marshaler {
@@ -24174,7 +25613,7 @@ func (ec *executionContext) _Mutation_updatePretask(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().UpdatePretask(ctx, fc.Args["id"].(id.ID), fc.Args["content"].(string))
+			return ec.Resolvers.Mutation().UpdatePretask(ctx, fc.Args["id"].(id.ID), fc.Args["content"].(string), fc.Args["ifRevision"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.PretaskPayload) graphql.Marshaler {
@@ -26452,6 +27891,214 @@ func (ec *executionContext) fieldContext_Mutation_reportCondition(ctx context.Co
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_updateProfile(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_updateProfile(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().UpdateProfile(ctx, fc.Args["userId"].(*id.ID), fc.Args["input"].(account.ProfileChanges))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.MemberPayload) graphql.Marshaler {
+			return ec.marshalNMemberPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐMemberPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_updateProfile(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MemberPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_updateProfile_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_revokeInvitation(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_revokeInvitation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RevokeInvitation(ctx, fc.Args["userId"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.MemberPayload) graphql.Marshaler {
+			return ec.marshalNMemberPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐMemberPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_revokeInvitation(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MemberPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_revokeInvitation_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_connectPhone(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_connectPhone(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ConnectPhone(ctx, fc.Args["server"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *notify.Phone) graphql.Marshaler {
+			return ec.marshalNConnectPhonePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐPhone(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_connectPhone(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ConnectPhonePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_connectPhone_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_disconnectPhone(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_disconnectPhone(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Mutation().DisconnectPhone(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.DeletePayload) graphql.Marshaler {
+			return ec.marshalNDeletePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐDeletePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_disconnectPhone(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DeletePayload(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_signOffRunner(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_signOffRunner(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SignOffRunner(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RunnerPayload) graphql.Marshaler {
+			return ec.marshalNRunnerPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐRunnerPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_signOffRunner(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RunnerPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_signOffRunner_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _OmittedPath_path(ctx context.Context, field graphql.CollectedField, obj *diffstore.OmittedPath) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -26882,6 +28529,29 @@ func (ec *executionContext) _Pretask_updatedAt(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_Pretask_updatedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Pretask", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Pretask_revision(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pretask_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Pretask().Revision(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pretask_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pretask", field, true, true, "String")
 }
 
 func (ec *executionContext) _PretaskCompleted_pretaskId(ctx context.Context, field graphql.CollectedField, obj *model.PretaskCompleted) (ret graphql.Marshaler) {
@@ -28659,7 +30329,7 @@ func (ec *executionContext) _Query_tasks(ctx context.Context, field graphql.Coll
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Tasks(ctx, fc.Args["filter"].(*query.Filter), fc.Args["order"].(query.Order), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
+			return ec.Resolvers.Query().Tasks(ctx, fc.Args["filter"].(*query.Filter), fc.Args["order"].(query.Order), fc.Args["direction"].(model.SortDirection), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Task]) graphql.Marshaler {
@@ -28967,7 +30637,7 @@ func (ec *executionContext) _Query_sessions(ctx context.Context, field graphql.C
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Sessions(ctx, fc.Args["filter"].(*query.SessionFilter), fc.Args["order"].(query.SessionOrder), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
+			return ec.Resolvers.Query().Sessions(ctx, fc.Args["filter"].(*query.SessionFilter), fc.Args["order"].(query.SessionOrder), fc.Args["direction"].(model.SortDirection), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Session]) graphql.Marshaler {
@@ -29538,6 +31208,205 @@ func (ec *executionContext) fieldContext_Query_fileRequests(ctx context.Context,
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Query_nodes(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Nodes(ctx, fc.Args["ids"].([]id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []model.Node) graphql.Marshaler {
+			return ec.marshalNNode2ᚕgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐNode(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_nodes(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_nodes_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_executions(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_executions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Executions(ctx, fc.Args["filter"].(*query.ExecutionFilter), fc.Args["direction"].(model.SortDirection), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Execution]) graphql.Marshaler {
+			return ec.marshalNExecutionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_executions(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExecutionConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_executions_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_auditLog(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_auditLog(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().AuditLog(ctx, fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[audit.Entry]) graphql.Marshaler {
+			return ec.marshalNAuditEntryConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_auditLog(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_AuditEntryConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_auditLog_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_signInLink(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_signInLink(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().SignInLink(ctx, fc.Args["code"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *account.LinkTarget) graphql.Marshaler {
+			return ec.marshalOSignInLinkTarget2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐLinkTarget(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_signInLink(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SignInLinkTarget(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_signInLink_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_singleSignOnUrl(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_singleSignOnUrl(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().SingleSignOnURL(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_singleSignOnUrl(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Query", field, true, true, "String")
 }
 
 func (ec *executionContext) _Query___type(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
@@ -31041,6 +32910,29 @@ func (ec *executionContext) _Runner_choosesModel(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_Runner_choosesModel(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Runner", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Runner_online(ctx context.Context, field graphql.CollectedField, obj *engine.Runner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Runner_online(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Runner().Online(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Runner_online(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Runner", field, true, true, "Boolean")
 }
 
 func (ec *executionContext) _RunnerPayload_runner(ctx context.Context, field graphql.CollectedField, obj *model.RunnerPayload) (ret graphql.Marshaler) {
@@ -32747,6 +34639,29 @@ func (ec *executionContext) fieldContext_Session_reviewedDiff(ctx context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _Session_diffLacksChildren(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_diffLacksChildren(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DiffLacksChildren, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_diffLacksChildren(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _SessionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Session]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -33387,6 +35302,121 @@ func (ec *executionContext) _SignInLinkPayload_expiresAt(ctx context.Context, fi
 }
 func (ec *executionContext) fieldContext_SignInLinkPayload_expiresAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("SignInLinkPayload", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _SignInLinkTarget_userId(ctx context.Context, field graphql.CollectedField, obj *account.LinkTarget) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SignInLinkTarget_userId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UserID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SignInLinkTarget_userId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SignInLinkTarget", field, false, false, "ID")
+}
+
+func (ec *executionContext) _SignInLinkTarget_name(ctx context.Context, field graphql.CollectedField, obj *account.LinkTarget) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SignInLinkTarget_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SignInLinkTarget_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SignInLinkTarget", field, false, false, "String")
+}
+
+func (ec *executionContext) _SignInLinkTarget_email(ctx context.Context, field graphql.CollectedField, obj *account.LinkTarget) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SignInLinkTarget_email(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Email, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SignInLinkTarget_email(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SignInLinkTarget", field, false, false, "String")
+}
+
+func (ec *executionContext) _SignInLinkTarget_workspaceName(ctx context.Context, field graphql.CollectedField, obj *account.LinkTarget) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SignInLinkTarget_workspaceName(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.WorkspaceName, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SignInLinkTarget_workspaceName(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SignInLinkTarget", field, false, false, "String")
+}
+
+func (ec *executionContext) _SignInLinkTarget_resetsPassword(ctx context.Context, field graphql.CollectedField, obj *account.LinkTarget) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SignInLinkTarget_resetsPassword(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ResetsPassword, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SignInLinkTarget_resetsPassword(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SignInLinkTarget", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _SkippedRuns_count(ctx context.Context, field graphql.CollectedField, obj *engine.SkippedRuns) (ret graphql.Marshaler) {
@@ -35570,7 +37600,7 @@ func (ec *executionContext) _Task_deliverables(ctx context.Context, field graphq
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Task().Deliverables(ctx, obj, fc.Args["executionId"].(*id.ID), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
+			return ec.Resolvers.Task().Deliverables(ctx, obj, fc.Args["executionId"].(*id.ID), fc.Args["direction"].(model.SortDirection), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.File]) graphql.Marshaler {
@@ -36264,6 +38294,128 @@ func (ec *executionContext) _Task_variables(ctx context.Context, field graphql.C
 }
 func (ec *executionContext) fieldContext_Task_variables(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Task", field, false, false, "String")
+}
+
+func (ec *executionContext) _Task_revision(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Revision(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, false, "String")
+}
+
+func (ec *executionContext) _Task_url(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_url(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().URL(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, true, "String")
+}
+
+func (ec *executionContext) _Task_usage(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_usage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().Usage(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Usage) graphql.Marshaler {
+			return ec.marshalNUsage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_usage(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Task",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Usage(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Task_sessions(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_sessions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Task().Sessions(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Session]) graphql.Marshaler {
+			return ec.marshalNSessionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_sessions(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Task",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Task_sessions_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _TaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Task]) (ret graphql.Marshaler) {
@@ -37707,6 +39859,75 @@ func (ec *executionContext) fieldContext_Token_dependentCount(_ context.Context,
 	return graphql.NewScalarFieldContext("Token", field, true, true, "Int")
 }
 
+func (ec *executionContext) _Token_readOnly(ctx context.Context, field graphql.CollectedField, obj *account.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Token_readOnly(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReadOnly, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Token_readOnly(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Token", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Token_botIds(ctx context.Context, field graphql.CollectedField, obj *account.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Token_botIds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BotIDs(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []id.ID) graphql.Marshaler {
+			return ec.marshalOID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Token_botIds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Token", field, true, false, "ID")
+}
+
+func (ec *executionContext) _Token_projects(ctx context.Context, field graphql.CollectedField, obj *account.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Token_projects(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Projects(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalOString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Token_projects(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Token", field, true, false, "String")
+}
+
 func (ec *executionContext) _TokenUsageUpdated_tokenUsage(ctx context.Context, field graphql.CollectedField, obj *model.TokenUsageUpdated) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -38240,6 +40461,29 @@ func (ec *executionContext) fieldContext_User_email(_ context.Context, field gra
 	return graphql.NewScalarFieldContext("User", field, false, false, "String")
 }
 
+func (ec *executionContext) _User_revision(ctx context.Context, field graphql.CollectedField, obj *account.User) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_User_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Revision(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_User_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("User", field, true, false, "String")
+}
+
 func (ec *executionContext) _Viewer_actor(ctx context.Context, field graphql.CollectedField, obj *model.Viewer) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -38354,6 +40598,38 @@ func (ec *executionContext) fieldContext_Viewer_tokens(_ context.Context, field 
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Token(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Viewer_phone(ctx context.Context, field graphql.CollectedField, obj *model.Viewer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Viewer_phone(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Viewer().Phone(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *notify.Webhook) graphql.Marshaler {
+			return ec.marshalOWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐWebhook(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Viewer_phone(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Viewer",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Webhook(ctx, field)
 		},
 	}
 	return fc, nil
@@ -38596,6 +40872,61 @@ func (ec *executionContext) _Webhook_createdAt(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_Webhook_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Webhook", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Webhook_revision(ctx context.Context, field graphql.CollectedField, obj *notify.Webhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Webhook_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Revision(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Webhook_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Webhook", field, true, false, "String")
+}
+
+func (ec *executionContext) _Webhook_person(ctx context.Context, field graphql.CollectedField, obj *notify.Webhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Webhook_person(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Webhook().Person(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *account.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐUser(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Webhook_person(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Webhook",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_User(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _WebhookPayload_webhook(ctx context.Context, field graphql.CollectedField, obj *model.WebhookPayload) (ret graphql.Marshaler) {
@@ -40009,7 +42340,7 @@ func (ec *executionContext) unmarshalInputAddMemberInput(ctx context.Context, ob
 		asMap["role"] = "MEMBER"
 	}
 
-	fieldsInOrder := [...]string{"email", "name", "role"}
+	fieldsInOrder := [...]string{"email", "name", "role", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -40037,6 +42368,13 @@ func (ec *executionContext) unmarshalInputAddMemberInput(ctx context.Context, ob
 				return it, err
 			}
 			it.Role = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
 		}
 	}
 	return it, nil
@@ -40626,7 +42964,7 @@ func (ec *executionContext) unmarshalInputCreateBotInput(ctx context.Context, ob
 		asMap["maxConcurrency"] = 4
 	}
 
-	fieldsInOrder := [...]string{"name", "kind", "endpoint", "maxConcurrency", "instructions"}
+	fieldsInOrder := [...]string{"name", "kind", "endpoint", "maxConcurrency", "instructions", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -40668,6 +43006,13 @@ func (ec *executionContext) unmarshalInputCreateBotInput(ctx context.Context, ob
 				return it, err
 			}
 			it.Instructions = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
 		}
 	}
 	return it, nil
@@ -41057,7 +43402,11 @@ func (ec *executionContext) unmarshalInputCreateTokenInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "botId", "expiresAt"}
+	if _, present := asMap["readOnly"]; !present {
+		asMap["readOnly"] = false
+	}
+
+	fieldsInOrder := [...]string{"name", "botId", "expiresAt", "readOnly", "botIds", "projects", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -41085,6 +43434,34 @@ func (ec *executionContext) unmarshalInputCreateTokenInput(ctx context.Context, 
 				return it, err
 			}
 			it.ExpiresAt = data
+		case "readOnly":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("readOnly"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ReadOnly = data
+		case "botIds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("botIds"))
+			data, err := ec.unmarshalOID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.BotIDs = data
+		case "projects":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("projects"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Projects = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
 		}
 	}
 	return it, nil
@@ -41117,7 +43494,7 @@ func (ec *executionContext) unmarshalInputCreateWebhookInput(ctx context.Context
 		asMap["format"] = "STANDARD"
 	}
 
-	fieldsInOrder := [...]string{"url", "format", "types", "digest"}
+	fieldsInOrder := [...]string{"url", "format", "types", "digest", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -41152,6 +43529,13 @@ func (ec *executionContext) unmarshalInputCreateWebhookInput(ctx context.Context
 				return it, err
 			}
 			it.Digest = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
 		}
 	}
 	return it, nil
@@ -41422,6 +43806,90 @@ func (ec *executionContext) unmarshalInputExecutionErrorInput(ctx context.Contex
 func UnmarshalExecutionErrorInput(ctx context.Context, raw any) (engine.Failure, error) {
 	var out engine.Failure
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ExecutionErrorInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputExecutionFilter(ctx context.Context, obj any) (query.ExecutionFilter, error) {
+	var it query.ExecutionFilter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"botId", "taskId", "sessionId", "project", "status", "createdSince", "createdUntil"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "botId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("botId"))
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.BotID = data
+		case "taskId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("taskId"))
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.TaskID = data
+		case "sessionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SessionID = data
+		case "project":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("project"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Project = data
+		case "status":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
+			data, err := ec.unmarshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatusᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Status = data
+		case "createdSince":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("createdSince"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.CreatedSince = data
+		case "createdUntil":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("createdUntil"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.CreatedUntil = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalExecutionFilter unmarshals raw into the ExecutionFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalExecutionFilter(ctx context.Context, raw any) (query.ExecutionFilter, error) {
+	var out query.ExecutionFilter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ExecutionFilter", raw, &out)
 	return out, err
 }
 
@@ -42112,7 +44580,7 @@ func (ec *executionContext) unmarshalInputInterventionActionInput(ctx context.Co
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"label", "value"}
+	fieldsInOrder := [...]string{"label", "value", "needsMessage"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -42133,6 +44601,13 @@ func (ec *executionContext) unmarshalInputInterventionActionInput(ctx context.Co
 				return it, err
 			}
 			it.Value = data
+		case "needsMessage":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("needsMessage"))
+			data, err := ec.unmarshalOBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NeedsMessage = data
 		}
 	}
 	return it, nil
@@ -43749,7 +46224,7 @@ func (ec *executionContext) unmarshalInputSetDailyCapInput(ctx context.Context, 
 		asMap["timezone"] = "UTC"
 	}
 
-	fieldsInOrder := [...]string{"botId", "maxCostUsd", "maxTokens", "timezone"}
+	fieldsInOrder := [...]string{"botId", "maxCostUsd", "maxTokens", "timezone", "ifRevision"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -43784,6 +46259,13 @@ func (ec *executionContext) unmarshalInputSetDailyCapInput(ctx context.Context, 
 				return it, err
 			}
 			it.Timezone = data
+		case "ifRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ifRevision"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IfRevision = data
 		}
 	}
 	return it, nil
@@ -43816,7 +46298,7 @@ func (ec *executionContext) unmarshalInputSetTriggerInput(ctx context.Context, o
 		asMap["newSecret"] = false
 	}
 
-	fieldsInOrder := [...]string{"taskId", "events", "newSecret"}
+	fieldsInOrder := [...]string{"taskId", "events", "newSecret", "ifRevision"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -43844,6 +46326,13 @@ func (ec *executionContext) unmarshalInputSetTriggerInput(ctx context.Context, o
 				return it, err
 			}
 			it.NewSecret = data
+		case "ifRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ifRevision"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IfRevision = data
 		}
 	}
 	return it, nil
@@ -44131,7 +46620,7 @@ func (ec *executionContext) unmarshalInputTaskFilter(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "creatorId", "status", "group", "scheduleType", "search"}
+	fieldsInOrder := [...]string{"botId", "creatorId", "status", "group", "scheduleType", "search", "project", "updatedSince", "updatedUntil"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -44180,6 +46669,27 @@ func (ec *executionContext) unmarshalInputTaskFilter(ctx context.Context, obj an
 				return it, err
 			}
 			it.Search = data
+		case "project":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("project"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Project = data
+		case "updatedSince":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("updatedSince"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.UpdatedSince = data
+		case "updatedUntil":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("updatedUntil"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.UpdatedUntil = data
 		}
 	}
 	return it, nil
@@ -44208,7 +46718,7 @@ func (ec *executionContext) unmarshalInputUpdateBotInput(ctx context.Context, ob
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "endpoint", "maxConcurrency"}
+	fieldsInOrder := [...]string{"name", "endpoint", "maxConcurrency", "ifRevision"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -44236,6 +46746,13 @@ func (ec *executionContext) unmarshalInputUpdateBotInput(ctx context.Context, ob
 				return it, err
 			}
 			it.MaxConcurrency = data
+		case "ifRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ifRevision"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IfRevision = data
 		}
 	}
 	return it, nil
@@ -44316,6 +46833,62 @@ func UnmarshalUpdateDocumentInput(ctx context.Context, raw any) (document.Edit, 
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputUpdateProfileInput(ctx context.Context, obj any) (account.ProfileChanges, error) {
+	var it account.ProfileChanges
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "email", "ifRevision"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "email":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("email"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Email = data
+		case "ifRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ifRevision"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IfRevision = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalUpdateProfileInput unmarshals raw into the UpdateProfileInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalUpdateProfileInput(ctx context.Context, raw any) (account.ProfileChanges, error) {
+	var out account.ProfileChanges
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "UpdateProfileInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, obj any) (model.UpdateTaskInput, error) {
 	var it model.UpdateTaskInput
 	if obj == nil {
@@ -44327,7 +46900,7 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "project", "rebind", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds", "after", "condition", "maxChildren", "reviewerId", "model", "parameters", "variables"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "project", "rebind", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds", "base", "land", "squash", "maxRounds", "after", "condition", "maxChildren", "reviewerId", "model", "parameters", "variables", "ifRevision"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -44523,6 +47096,13 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.Variables = graphql.OmittableOf(data)
+		case "ifRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ifRevision"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IfRevision = data
 		}
 	}
 	return it, nil
@@ -44551,7 +47131,7 @@ func (ec *executionContext) unmarshalInputUpdateWebhookInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"url", "format", "types", "digest"}
+	fieldsInOrder := [...]string{"url", "format", "types", "digest", "ifRevision"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -44586,6 +47166,13 @@ func (ec *executionContext) unmarshalInputUpdateWebhookInput(ctx context.Context
 				return it, err
 			}
 			it.Digest = graphql.OmittableOf(data)
+		case "ifRevision":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ifRevision"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IfRevision = data
 		}
 	}
 	return it, nil
@@ -45018,6 +47605,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._DocumentUpdated(ctx, sel, obj)
+	case model.AuditEntryAdded:
+		return ec._AuditEntryAdded(ctx, sel, &obj)
+	case *model.AuditEntryAdded:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._AuditEntryAdded(ctx, sel, obj)
 	default:
 		if typedObj, ok := obj.(graphql.Marshaler); ok {
 			return typedObj
@@ -45692,6 +48286,211 @@ func (ec *executionContext) _Attention(ctx context.Context, sel ast.SelectionSet
 	return out
 }
 
+var auditEntryImplementors = []string{"AuditEntry"}
+
+func (ec *executionContext) _AuditEntry(ctx context.Context, sel ast.SelectionSet, obj *audit.Entry) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, auditEntryImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("AuditEntry")
+		case "id":
+			out.Values[i] = ec._AuditEntry_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._AuditEntry_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._AuditEntry_actor(ctx, field, obj)
+				})
+		case "action":
+			out.Values[i] = ec._AuditEntry_action(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "subjectId":
+			out.Values[i] = ec._AuditEntry_subjectId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "description":
+			out.Values[i] = ec._AuditEntry_description(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var auditEntryAddedImplementors = []string{"AuditEntryAdded", "Event"}
+
+func (ec *executionContext) _AuditEntryAdded(ctx context.Context, sel ast.SelectionSet, obj *model.AuditEntryAdded) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, auditEntryAddedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("AuditEntryAdded")
+		case "action":
+			out.Values[i] = ec._AuditEntryAdded_action(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "subjectId":
+			out.Values[i] = ec._AuditEntryAdded_subjectId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "description":
+			out.Values[i] = ec._AuditEntryAdded_description(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cursor":
+			out.Values[i] = ec._AuditEntryAdded_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._AuditEntryAdded_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._AuditEntryAdded_actor(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var auditEntryConnectionImplementors = []string{"AuditEntryConnection"}
+
+func (ec *executionContext) _AuditEntryConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[audit.Entry]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, auditEntryConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("AuditEntryConnection")
+		case "nodes":
+			out.Values[i] = ec._AuditEntryConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "edges":
+			out.Values[i] = ec._AuditEntryConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pageInfo":
+			out.Values[i] = ec._AuditEntryConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "totalCount":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._AuditEntryConnection_totalCount(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var auditEntryEdgeImplementors = []string{"AuditEntryEdge"}
+
+func (ec *executionContext) _AuditEntryEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[audit.Entry]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, auditEntryEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("AuditEntryEdge")
+		case "node":
+			out.Values[i] = ec._AuditEntryEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cursor":
+			out.Values[i] = ec._AuditEntryEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var blameRangeImplementors = []string{"BlameRange"}
 
 func (ec *executionContext) _BlameRange(ctx context.Context, sel ast.SelectionSet, obj *task.BlameRange) graphql.Marshaler {
@@ -45818,6 +48617,11 @@ func (ec *executionContext) _Bot(ctx context.Context, sel ast.SelectionSet, obj 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Bot_dailyCap(ctx, field, obj)
 				})
+		case "revision":
+			out.Values[i] = ec._Bot_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -46932,6 +49736,49 @@ func (ec *executionContext) _Condition(ctx context.Context, sel ast.SelectionSet
 	return out
 }
 
+var connectPhonePayloadImplementors = []string{"ConnectPhonePayload"}
+
+func (ec *executionContext) _ConnectPhonePayload(ctx context.Context, sel ast.SelectionSet, obj *notify.Phone) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, connectPhonePayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ConnectPhonePayload")
+		case "webhook":
+			out.Values[i] = ec._ConnectPhonePayload_webhook(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "url":
+			out.Values[i] = ec._ConnectPhonePayload_url(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "qrCode":
+			out.Values[i] = ec._ConnectPhonePayload_qrCode(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var createBotPayloadImplementors = []string{"CreateBotPayload"}
 
 func (ec *executionContext) _CreateBotPayload(ctx context.Context, sel ast.SelectionSet, obj *model.CreateBotPayload) graphql.Marshaler {
@@ -47097,6 +49944,11 @@ func (ec *executionContext) _DailyCap(ctx context.Context, sel ast.SelectionSet,
 			}
 		case "resetsAt":
 			out.Values[i] = ec._DailyCap_resetsAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "revision":
+			out.Values[i] = ec._DailyCap_revision(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -49465,6 +52317,11 @@ func (ec *executionContext) _InterventionAction(ctx context.Context, sel ast.Sel
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "needsMessage":
+			out.Values[i] = ec._InterventionAction_needsMessage(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -49863,6 +52720,55 @@ func (ec *executionContext) _InterventionResponse(ctx context.Context, sel ast.S
 	return out
 }
 
+var invitationImplementors = []string{"Invitation"}
+
+func (ec *executionContext) _Invitation(ctx context.Context, sel ast.SelectionSet, obj *account.Token) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, invitationImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Invitation")
+		case "createdBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Invitation_createdBy(ctx, field, obj)
+				})
+		case "createdAt":
+			out.Values[i] = ec._Invitation_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "expiresAt":
+			out.Values[i] = ec._Invitation_expiresAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "resetsPassword":
+			out.Values[i] = ec._Invitation_resetsPassword(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var landingImplementors = []string{"Landing"}
 
 func (ec *executionContext) _Landing(ctx context.Context, sel ast.SelectionSet, obj *engine.Landing) graphql.Marshaler {
@@ -49975,6 +52881,12 @@ func (ec *executionContext) _Member(ctx context.Context, sel ast.SelectionSet, o
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Member_tokens(ctx, field, obj)
+				})
+		case "invitation":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Member_invitation(ctx, field, obj)
 				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -50949,6 +53861,41 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "updateProfile":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_updateProfile(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "revokeInvitation":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_revokeInvitation(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "connectPhone":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_connectPhone(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "disconnectPhone":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_disconnectPhone(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "signOffRunner":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_signOffRunner(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -51154,6 +54101,12 @@ func (ec *executionContext) _Pretask(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "revision":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Pretask_revision(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -51942,6 +54895,36 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_fileRequests(ctx, field)
 				})
+		case "nodes":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_nodes(ctx, field)
+				})
+		case "executions":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_executions(ctx, field)
+				})
+		case "auditLog":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_auditLog(ctx, field)
+				})
+		case "signInLink":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_signInLink(ctx, field)
+				})
+		case "singleSignOnUrl":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_singleSignOnUrl(ctx, field)
+				})
 		case "__type":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Query___type(ctx, field)
@@ -52451,48 +55434,54 @@ func (ec *executionContext) _Runner(ctx context.Context, sel ast.SelectionSet, o
 		case "id":
 			out.Values[i] = ec._Runner_id(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "name":
 			out.Values[i] = ec._Runner_name(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "agent":
 			out.Values[i] = ec._Runner_agent(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "projects":
 			out.Values[i] = ec._Runner_projects(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "lastSeenAt":
 			out.Values[i] = ec._Runner_lastSeenAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "checks":
 			out.Values[i] = ec._Runner_checks(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "conditions":
 			out.Values[i] = ec._Runner_conditions(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "variables":
 			out.Values[i] = ec._Runner_variables(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "choosesModel":
 			out.Values[i] = ec._Runner_choosesModel(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "online":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Runner_online(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -52964,6 +55953,11 @@ func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Session_reviewedDiff(ctx, field, obj)
 				})
+		case "diffLacksChildren":
+			out.Values[i] = ec._Session_diffLacksChildren(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -53310,6 +56304,59 @@ func (ec *executionContext) _SignInLinkPayload(ctx context.Context, sel ast.Sele
 			}
 		case "expiresAt":
 			out.Values[i] = ec._SignInLinkPayload_expiresAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var signInLinkTargetImplementors = []string{"SignInLinkTarget"}
+
+func (ec *executionContext) _SignInLinkTarget(ctx context.Context, sel ast.SelectionSet, obj *account.LinkTarget) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, signInLinkTargetImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SignInLinkTarget")
+		case "userId":
+			out.Values[i] = ec._SignInLinkTarget_userId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "name":
+			out.Values[i] = ec._SignInLinkTarget_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "email":
+			out.Values[i] = ec._SignInLinkTarget_email(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "workspaceName":
+			out.Values[i] = ec._SignInLinkTarget_workspaceName(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "resetsPassword":
+			out.Values[i] = ec._SignInLinkTarget_resetsPassword(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -54197,6 +57244,29 @@ func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "revision":
+			out.Values[i] = ec._Task_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "url":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_url(ctx, field, obj)
+				})
+		case "usage":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_usage(ctx, field, obj)
+				})
+		case "sessions":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_sessions(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -54799,6 +57869,21 @@ func (ec *executionContext) _Token(ctx context.Context, sel ast.SelectionSet, ob
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Token_dependentCount(ctx, field, obj)
 				})
+		case "readOnly":
+			out.Values[i] = ec._Token_readOnly(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "botIds":
+			out.Values[i] = ec._Token_botIds(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "projects":
+			out.Values[i] = ec._Token_projects(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -55023,6 +58108,11 @@ func (ec *executionContext) _User(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "revision":
+			out.Values[i] = ec._User_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -55074,6 +58164,12 @@ func (ec *executionContext) _Viewer(ctx context.Context, sel ast.SelectionSet, o
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Viewer_tokens(ctx, field, obj)
 				})
+		case "phone":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Viewer_phone(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -55105,53 +58201,64 @@ func (ec *executionContext) _Webhook(ctx context.Context, sel ast.SelectionSet, 
 		case "id":
 			out.Values[i] = ec._Webhook_id(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "url":
 			out.Values[i] = ec._Webhook_url(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "format":
 			out.Values[i] = ec._Webhook_format(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "types":
 			out.Values[i] = ec._Webhook_types(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "lastDeliveredAt":
 			out.Values[i] = ec._Webhook_lastDeliveredAt(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "lastError":
 			out.Values[i] = ec._Webhook_lastError(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "lastMissedAt":
 			out.Values[i] = ec._Webhook_lastMissedAt(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "lastMissed":
 			out.Values[i] = ec._Webhook_lastMissed(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "digest":
 			out.Values[i] = ec._Webhook_digest(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "createdAt":
 			out.Values[i] = ec._Webhook_createdAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "revision":
+			out.Values[i] = ec._Webhook_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "person":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Webhook_person(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -55749,6 +58856,77 @@ func (ec *executionContext) marshalNAttentionKind2githubᚗcomᚋerrand
 	return res
 }
 
+func (ec *executionContext) unmarshalNAuditAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauditᚐAction(ctx context.Context, v any) (audit.Action, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := audit.Action(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNAuditAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauditᚐAction(ctx context.Context, sel ast.SelectionSet, v audit.Action) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "AuditAction!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNAuditEntry2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauditᚐEntryᚄ(ctx context.Context, sel ast.SelectionSet, v []*audit.Entry) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNAuditEntry2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauditᚐEntry(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNAuditEntry2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauditᚐEntry(ctx context.Context, sel ast.SelectionSet, v *audit.Entry) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "AuditEntry!")
+		return graphql.Null
+	}
+	return ec._AuditEntry(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNAuditEntryConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[audit.Entry]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "AuditEntryConnection!")
+		return graphql.Null
+	}
+	return ec._AuditEntryConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNAuditEntryEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[audit.Entry]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNAuditEntryEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNAuditEntryEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[audit.Entry]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "AuditEntryEdge!")
+		return graphql.Null
+	}
+	return ec._AuditEntryEdge(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNBlameRange2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBlameRangeᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.BlameRange) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -56065,6 +59243,14 @@ func (ec *executionContext) marshalNCommentPayload2ᚖgithubᚗcomᚋseedᚑ1617
 		return graphql.Null
 	}
 	return ec._CommentPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNConnectPhonePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐPhone(ctx context.Context, sel ast.SelectionSet, v *notify.Phone) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ConnectPhonePayload!")
+		return graphql.Null
+	}
+	return ec._ConnectPhonePayload(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNCreateBotInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐNewBot(ctx context.Context, v any) (account.NewBot, error) {
@@ -57183,6 +60369,16 @@ func (ec *executionContext) marshalNMissedRunPolicy2githubᚗcomᚋseedᚑ161702
 	return res
 }
 
+func (ec *executionContext) marshalNNode2ᚕgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐNode(ctx context.Context, sel ast.SelectionSet, v []model.Node) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalONode2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐNode(ctx, sel, v[i])
+	})
+
+	return ret
+}
+
 func (ec *executionContext) marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐOmittedPathᚄ(ctx context.Context, sel ast.SelectionSet, v []*diffstore.OmittedPath) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -57792,6 +60988,16 @@ func (ec *executionContext) marshalNSignInLinkPayload2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._SignInLinkPayload(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNSortDirection2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSortDirection(ctx context.Context, v any) (model.SortDirection, error) {
+	var res model.SortDirection
+	err := res.UnmarshalGQL(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNSortDirection2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSortDirection(ctx context.Context, sel ast.SelectionSet, v model.SortDirection) graphql.Marshaler {
+	return v
+}
+
 func (ec *executionContext) unmarshalNStallKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStallKind(ctx context.Context, v any) (engine.StallKind, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := engine.StallKind(tmp)
@@ -58203,6 +61409,11 @@ func (ec *executionContext) unmarshalNUpdateBotInput2githubᚗcomᚋseedᚑ16170
 
 func (ec *executionContext) unmarshalNUpdateDocumentInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐEdit(ctx context.Context, v any) (document.Edit, error) {
 	res, err := ec.unmarshalInputUpdateDocumentInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNUpdateProfileInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐProfileChanges(ctx context.Context, v any) (account.ProfileChanges, error) {
+	res, err := ec.unmarshalInputUpdateProfileInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -58781,6 +61992,14 @@ func (ec *executionContext) unmarshalOExecutionErrorInput2ᚖgithubᚗcomᚋseed
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalOExecutionFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐExecutionFilter(ctx context.Context, v any) (*query.ExecutionFilter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputExecutionFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalOFeedbackCommentInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐLineCommentᚄ(ctx context.Context, v any) ([]*engine.LineComment, error) {
 	if v == nil {
 		return nil, nil
@@ -59018,6 +62237,13 @@ func (ec *executionContext) marshalOInterventionStatus2ᚖgithubᚗcomᚋseedᚑ
 	_ = ctx
 	res := graphql.MarshalString(string(*v))
 	return res
+}
+
+func (ec *executionContext) marshalOInvitation2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐToken(ctx context.Context, sel ast.SelectionSet, v *account.Token) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Invitation(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋtextᚐJSON(ctx context.Context, v any) (text.JSON, error) {
@@ -59442,6 +62668,13 @@ func (ec *executionContext) marshalOSessionSource2ᚖgithubᚗcomᚋseedᚑ16170
 	return res
 }
 
+func (ec *executionContext) marshalOSignInLinkTarget2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐLinkTarget(ctx context.Context, sel ast.SelectionSet, v *account.LinkTarget) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._SignInLinkTarget(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalOSkippedRuns2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSkippedRuns(ctx context.Context, sel ast.SelectionSet, v *engine.SkippedRuns) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -59736,6 +62969,13 @@ func (ec *executionContext) marshalOWaitReason2ᚖgithubᚗcomᚋerrand
 	_ = ctx
 	res := graphql.MarshalString(string(*v))
 	return res
+}
+
+func (ec *executionContext) marshalOWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐWebhook(ctx context.Context, sel ast.SelectionSet, v *notify.Webhook) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Webhook(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOWebhookFormat2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐFormat(ctx context.Context, v any) (*notify.Format, error) {

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/diffstore"
 	"github.com/errand/errand/internal/server/document"
 	"github.com/errand/errand/internal/server/engine"
@@ -15,6 +16,8 @@ import (
 //nolint:revive // the schema describes each
 type (
 	TaskConnection            = Connection[engine.Task]
+	AuditEntryConnection      = Connection[audit.Entry]
+	AuditEntryEdge            = Edge[audit.Entry]
 	TaskEdge                  = Edge[engine.Task]
 	ExecutionConnection       = Connection[engine.Execution]
 	ExecutionEdge             = Edge[engine.Execution]

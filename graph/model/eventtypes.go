@@ -1,6 +1,7 @@
 package model
 
 import (
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/eventlog"
 )
@@ -56,6 +57,7 @@ type (
 	CommentsChanged       struct{ ofSession }
 	FileRequested         struct{ ofSession }
 	DocumentUpdated       struct{ *Logged }
+	AuditEntryAdded       struct{ *Logged }
 )
 
 var eventTypes = map[eventlog.Type]func(*Logged) Event{
@@ -98,4 +100,8 @@ var eventTypes = map[eventlog.Type]func(*Logged) Event{
 	engine.CommentsChanged:       func(l *Logged) Event { return &CommentsChanged{ofSession{l}} },
 	engine.FileRequested:         func(l *Logged) Event { return &FileRequested{ofSession{l}} },
 	engine.DocumentUpdated:       func(l *Logged) Event { return &DocumentUpdated{l} },
+	eventlog.AuditEntryAdded:     func(l *Logged) Event { return &AuditEntryAdded{l} },
 }
+
+// Action resolves the field.
+func (e *AuditEntryAdded) Action() audit.Action { return audit.Action(e.Facts.Action) }

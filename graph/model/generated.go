@@ -3,6 +3,10 @@
 package model
 
 import (
+	"bytes"
+	"fmt"
+	"io"
+	"strconv"
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
@@ -260,6 +264,8 @@ type UpdateTaskInput struct {
 	Parameters graphql.Omittable[[]*engine.Parameter] `json:"parameters,omitempty"`
 	// The names of environment variables that its runner offers, and that its programs are to get.
 	Variables graphql.Omittable[[]string] `json:"variables,omitempty"`
+	// If given, the call fails with CONFLICT unless this is still the task's `revision`, so that it cannot undo an edit that the caller has not seen.
+	IfRevision *string `json:"ifRevision,omitempty"`
 }
 
 // Changes to a webhook. An omitted field is unchanged.
@@ -272,10 +278,70 @@ type UpdateWebhookInput struct {
 	Types []string `json:"types,omitempty"`
 	// When to post the report each day. Null turns that off.
 	Digest graphql.Omittable[*notify.Digest] `json:"digest,omitempty"`
+	// If given, the call fails with CONFLICT unless this is still the webhook's `revision`, so that it cannot undo an edit that the caller has not seen.
+	IfRevision *string `json:"ifRevision,omitempty"`
 }
 
 // A webhook after a change.
 type WebhookPayload struct {
 	// The webhook.
 	Webhook *notify.Webhook `json:"webhook"`
+}
+
+// The direction of a sorted list.
+type SortDirection string
+
+const (
+	// Oldest first.
+	SortDirectionAsc SortDirection = "ASC"
+	// Newest first.
+	SortDirectionDesc SortDirection = "DESC"
+)
+
+var AllSortDirection = []SortDirection{
+	SortDirectionAsc,
+	SortDirectionDesc,
+}
+
+func (e SortDirection) IsValid() bool {
+	switch e {
+	case SortDirectionAsc, SortDirectionDesc:
+		return true
+	}
+	return false
+}
+
+func (e SortDirection) String() string {
+	return string(e)
+}
+
+func (e *SortDirection) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = SortDirection(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid SortDirection", str)
+	}
+	return nil
+}
+
+func (e SortDirection) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
+func (e *SortDirection) UnmarshalJSON(b []byte) error {
+	s, err := strconv.Unquote(string(b))
+	if err != nil {
+		return err
+	}
+	return e.UnmarshalGQL(s)
+}
+
+func (e SortDirection) MarshalJSON() ([]byte, error) {
+	var buf bytes.Buffer
+	e.MarshalGQL(&buf)
+	return buf.Bytes(), nil
 }

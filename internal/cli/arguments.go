@@ -10,6 +10,7 @@ import (
 // secretFlags are the flags whose values are credentials.
 var secretFlags = []string{
 	"--token", "--database-url", "--redis-url", "--files-url", "--secret-key", "--metrics-token", "--openclaw-token", "--forge-token", "--env",
+	"--oidc-client-secret",
 }
 
 // TakeArguments returns a copy of the process's arguments, and overwrites the secrets in the originals. Any process on

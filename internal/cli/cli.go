@@ -102,7 +102,8 @@ func newRoot() *cobra.Command {
 	section("Work",
 		tasks.NewRun(), sessions.NewQueue(), diffs.NewDiff(), diffs.NewUndo(), diffs.NewPrompts(), sessions.NewSession(),
 		tasks.NewTask(), tasks.NewSchedule(), tasks.NewTrigger(), tasks.NewInbox(), tasks.NewReport(),
-		workspace.NewRule(), workspace.NewUsage(), workspace.NewCap(), workspace.NewBot(), workspace.NewWebhook(), workspace.NewToken())
+		workspace.NewRule(), workspace.NewUsage(), workspace.NewCap(), workspace.NewBot(), workspace.NewWebhook(), workspace.NewPhone(),
+		workspace.NewToken(), workspace.NewAudit())
 	section("Review and land", diffs.NewReview(), landing.NewLand(), landing.NewAccept(), landing.NewDiscard())
 	section("Work done elsewhere", imports.NewImport(), hooks.NewHook(), reporting.NewMCP())
 	section("Inside a script agent", reporting.NewStep(), reporting.NewAsk(), reporting.NewDeliver(), reporting.NewChild(), reporting.NewVerdict())

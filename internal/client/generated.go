@@ -95,6 +95,8 @@ type Action struct {
 	Label string `json:"label"`
 	// What the agent gets.
 	Value string `json:"value"`
+	// Whether an answer with this action must have a message too.
+	NeedsMessage bool `json:"needsMessage"`
 }
 
 // GetLabel returns Action.Label, and is useful for accessing the field via an interface.
@@ -102,6 +104,9 @@ func (v *Action) GetLabel() string { return v.Label }
 
 // GetValue returns Action.Value, and is useful for accessing the field via an interface.
 func (v *Action) GetValue() string { return v.Value }
+
+// GetNeedsMessage returns Action.NeedsMessage, and is useful for accessing the field via an interface.
+func (v *Action) GetNeedsMessage() bool { return v.NeedsMessage }
 
 // AddCommentAddCommentCommentPayload includes the requested fields of the GraphQL type CommentPayload.
 // The GraphQL type's documentation follows.
@@ -1074,6 +1079,8 @@ func (v *AttentionBot) GetName() string { return v.Name }
 type AttentionExecution struct {
 	// Its id.
 	Id string `json:"id"`
+	// What created it.
+	Trigger Trigger `json:"trigger"`
 	// Why no agent is working on it yet. Null once it is claimed, and while it is paused or finished.
 	WaitingFor *WaitReason `json:"waitingFor"`
 	// For a fix, the tests that it edited or deleted, and the scripts and configuration that its checks call, up to 100.
@@ -1084,6 +1091,9 @@ type AttentionExecution struct {
 
 // GetId returns AttentionExecution.Id, and is useful for accessing the field via an interface.
 func (v *AttentionExecution) GetId() string { return v.Id }
+
+// GetTrigger returns AttentionExecution.Trigger, and is useful for accessing the field via an interface.
+func (v *AttentionExecution) GetTrigger() Trigger { return v.Trigger }
 
 // GetWaitingFor returns AttentionExecution.WaitingFor, and is useful for accessing the field via an interface.
 func (v *AttentionExecution) GetWaitingFor() *WaitReason { return v.WaitingFor }
@@ -1256,6 +1266,9 @@ func (v *AttentionSession) GetBase() *string { return v.ReviewState.Base }
 // GetReview returns AttentionSession.Review, and is useful for accessing the field via an interface.
 func (v *AttentionSession) GetReview() *ReviewStatus { return v.ReviewState.Review }
 
+// GetDiffLacksChildren returns AttentionSession.DiffLacksChildren, and is useful for accessing the field via an interface.
+func (v *AttentionSession) GetDiffLacksChildren() bool { return v.ReviewState.DiffLacksChildren }
+
 // GetBranchState returns AttentionSession.BranchState, and is useful for accessing the field via an interface.
 func (v *AttentionSession) GetBranchState() *BranchState { return v.ReviewState.BranchState }
 
@@ -1305,6 +1318,8 @@ type __premarshalAttentionSession struct {
 
 	Review *ReviewStatus `json:"review"`
 
+	DiffLacksChildren bool `json:"diffLacksChildren"`
+
 	BranchState *BranchState `json:"branchState"`
 
 	PullRequest *PullRequest `json:"pullRequest"`
@@ -1330,6 +1345,7 @@ func (v *AttentionSession) __premarshalJSON() (*__premarshalAttentionSession, er
 	retval.Worktree = v.Worktree
 	retval.Base = v.ReviewState.Base
 	retval.Review = v.ReviewState.Review
+	retval.DiffLacksChildren = v.ReviewState.DiffLacksChildren
 	retval.BranchState = v.ReviewState.BranchState
 	retval.PullRequest = v.ReviewState.PullRequest
 	retval.LatestLanding = v.ReviewState.LatestLanding
@@ -1382,6 +1398,117 @@ func (v *AttentionTask) GetId() string { return v.Id }
 // GetTitle returns AttentionTask.Title, and is useful for accessing the field via an interface.
 func (v *AttentionTask) GetTitle() string { return v.Title }
 
+// The kind of change that an audit entry records.
+type AuditAction string
+
+const (
+	// A person was added, or joined through single sign-on.
+	AuditActionMemberAdded AuditAction = "MEMBER_ADDED"
+	// A person's role, name, address or password changed.
+	AuditActionMemberChanged AuditAction = "MEMBER_CHANGED"
+	// A person was removed.
+	AuditActionMemberRemoved AuditAction = "MEMBER_REMOVED"
+	// An admin made a sign-in link for somebody else.
+	AuditActionInvitationCreated AuditAction = "INVITATION_CREATED"
+	// Such a link was revoked.
+	AuditActionInvitationRevoked AuditAction = "INVITATION_REVOKED"
+	// An API token was created.
+	AuditActionTokenCreated AuditAction = "TOKEN_CREATED"
+	// An API token was revoked, with those that were obtained with it.
+	AuditActionTokenRevoked AuditAction = "TOKEN_REVOKED"
+	// A bot was created.
+	AuditActionBotCreated AuditAction = "BOT_CREATED"
+	// A bot's settings or instructions changed, or its hold was released.
+	AuditActionBotChanged AuditAction = "BOT_CHANGED"
+	// A bot was archived.
+	AuditActionBotArchived AuditAction = "BOT_ARCHIVED"
+	// A bot's or the workspace's daily cap was set or removed.
+	AuditActionDailyCapChanged AuditAction = "DAILY_CAP_CHANGED"
+	// A permission rule was added.
+	AuditActionRuleAdded AuditAction = "RULE_ADDED"
+	// A permission rule was removed.
+	AuditActionRuleRemoved AuditAction = "RULE_REMOVED"
+	// A webhook was created, or a phone connected.
+	AuditActionWebhookCreated AuditAction = "WEBHOOK_CREATED"
+	// A webhook's settings changed.
+	AuditActionWebhookChanged AuditAction = "WEBHOOK_CHANGED"
+	// A webhook was deleted, or a phone disconnected.
+	AuditActionWebhookDeleted AuditAction = "WEBHOOK_DELETED"
+)
+
+var AllAuditAction = []AuditAction{
+	AuditActionMemberAdded,
+	AuditActionMemberChanged,
+	AuditActionMemberRemoved,
+	AuditActionInvitationCreated,
+	AuditActionInvitationRevoked,
+	AuditActionTokenCreated,
+	AuditActionTokenRevoked,
+	AuditActionBotCreated,
+	AuditActionBotChanged,
+	AuditActionBotArchived,
+	AuditActionDailyCapChanged,
+	AuditActionRuleAdded,
+	AuditActionRuleRemoved,
+	AuditActionWebhookCreated,
+	AuditActionWebhookChanged,
+	AuditActionWebhookDeleted,
+}
+
+// AuditEntry includes the requested fields of the GraphQL type AuditEntry.
+// The GraphQL type's documentation follows.
+//
+// A change to a workspace's members, tokens, bots, rules or webhooks.
+type AuditEntry struct {
+	// Its id.
+	Id string `json:"id"`
+	// When it happened.
+	At time.Time `json:"at"`
+	// Who did it.
+	Actor AuditEntryActorUser `json:"actor"`
+	// What kind of change it was.
+	Action AuditAction `json:"action"`
+	// The id of what was changed, which may since have been deleted.
+	SubjectId string `json:"subjectId"`
+	// The change in words, with the names as they were then.
+	Description string `json:"description"`
+}
+
+// GetId returns AuditEntry.Id, and is useful for accessing the field via an interface.
+func (v *AuditEntry) GetId() string { return v.Id }
+
+// GetAt returns AuditEntry.At, and is useful for accessing the field via an interface.
+func (v *AuditEntry) GetAt() time.Time { return v.At }
+
+// GetActor returns AuditEntry.Actor, and is useful for accessing the field via an interface.
+func (v *AuditEntry) GetActor() AuditEntryActorUser { return v.Actor }
+
+// GetAction returns AuditEntry.Action, and is useful for accessing the field via an interface.
+func (v *AuditEntry) GetAction() AuditAction { return v.Action }
+
+// GetSubjectId returns AuditEntry.SubjectId, and is useful for accessing the field via an interface.
+func (v *AuditEntry) GetSubjectId() string { return v.SubjectId }
+
+// GetDescription returns AuditEntry.Description, and is useful for accessing the field via an interface.
+func (v *AuditEntry) GetDescription() string { return v.Description }
+
+// AuditEntryActorUser includes the requested fields of the GraphQL type User.
+// The GraphQL type's documentation follows.
+//
+// A person.
+type AuditEntryActorUser struct {
+	// Its id.
+	Id string `json:"id"`
+	// The name to show.
+	Name string `json:"name"`
+}
+
+// GetId returns AuditEntryActorUser.Id, and is useful for accessing the field via an interface.
+func (v *AuditEntryActorUser) GetId() string { return v.Id }
+
+// GetName returns AuditEntryActorUser.Name, and is useful for accessing the field via an interface.
+func (v *AuditEntryActorUser) GetName() string { return v.Name }
+
 // Bot includes the GraphQL fields of Bot requested by the fragment Bot.
 // The GraphQL type's documentation follows.
 //
@@ -1399,7 +1526,7 @@ type Bot struct {
 	MaxConcurrency int `json:"maxConcurrency"`
 	// Set when its quota has run out: none of its work starts before this time. Null if it is not held.
 	HeldUntil *time.Time `json:"heldUntil"`
-	// The runners that sent a heartbeat (`announceRunner`) in the last 90 seconds.
+	// The runners that are `online`.
 	Runners []BotRunnersRunner `json:"runners"`
 	// Null unless it is archived.
 	ArchivedAt *time.Time `json:"archivedAt"`
@@ -1964,6 +2091,35 @@ func (v *CompletePretaskResponse) GetCompletePretask() CompletePretaskCompletePr
 	return v.CompletePretask
 }
 
+// ConnectPhoneConnectPhoneConnectPhonePayload includes the requested fields of the GraphQL type ConnectPhonePayload.
+// The GraphQL type's documentation follows.
+//
+// A person's ntfy topic.
+type ConnectPhoneConnectPhoneConnectPhonePayload struct {
+	// The topic to subscribe to in the ntfy app. Whoever knows it can read the notifications and press their buttons.
+	Url string `json:"url"`
+	// The webhook that posts to it.
+	Webhook Webhook `json:"webhook"`
+}
+
+// GetUrl returns ConnectPhoneConnectPhoneConnectPhonePayload.Url, and is useful for accessing the field via an interface.
+func (v *ConnectPhoneConnectPhoneConnectPhonePayload) GetUrl() string { return v.Url }
+
+// GetWebhook returns ConnectPhoneConnectPhoneConnectPhonePayload.Webhook, and is useful for accessing the field via an interface.
+func (v *ConnectPhoneConnectPhoneConnectPhonePayload) GetWebhook() Webhook { return v.Webhook }
+
+// ConnectPhoneResponse is returned by ConnectPhone on success.
+type ConnectPhoneResponse struct {
+	// Gives the caller an ntfy topic that gets what needs a person, with buttons that answer questions in their name. It replaces their
+	// earlier topics, unless one that was made with the same credential still works, which it then returns.
+	ConnectPhone ConnectPhoneConnectPhoneConnectPhonePayload `json:"connectPhone"`
+}
+
+// GetConnectPhone returns ConnectPhoneResponse.ConnectPhone, and is useful for accessing the field via an interface.
+func (v *ConnectPhoneResponse) GetConnectPhone() ConnectPhoneConnectPhoneConnectPhonePayload {
+	return v.ConnectPhone
+}
+
 // CreateBotCreateBotCreateBotPayload includes the requested fields of the GraphQL type CreateBotPayload.
 // The GraphQL type's documentation follows.
 //
@@ -1993,6 +2149,8 @@ type CreateBotInput struct {
 	MaxConcurrency *int `json:"maxConcurrency,omitempty"`
 	// Markdown: version 1 of its standing instructions.
 	Instructions *string `json:"instructions"`
+	// Repeating the call with the same key returns the first result and has no further effect. That includes the secret, so use a random key.
+	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
 // GetName returns CreateBotInput.Name, and is useful for accessing the field via an interface.
@@ -2009,6 +2167,9 @@ func (v *CreateBotInput) GetMaxConcurrency() *int { return v.MaxConcurrency }
 
 // GetInstructions returns CreateBotInput.Instructions, and is useful for accessing the field via an interface.
 func (v *CreateBotInput) GetInstructions() *string { return v.Instructions }
+
+// GetIdempotencyKey returns CreateBotInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CreateBotInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // CreateBotResponse is returned by CreateBot on success.
 type CreateBotResponse struct {
@@ -2281,6 +2442,14 @@ type CreateTokenInput struct {
 	BotId *string `json:"botId"`
 	// When it expires. By default it never does. A token that is created with another token expires no later than that token.
 	ExpiresAt *time.Time `json:"expiresAt"`
+	// For the caller's own token: whether it may only read.
+	ReadOnly bool `json:"readOnly"`
+	// For the caller's own token: the only bots whose work it reaches. Without it, all. A limited token has no admin's rights.
+	BotIds []string `json:"botIds"`
+	// For the caller's own token: the only projects whose work it reaches. Without it, all. A limited token has no admin's rights.
+	Projects []string `json:"projects"`
+	// Repeating the call with the same key returns the first result and has no further effect. That includes the secret, so use a random key.
+	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
 // GetName returns CreateTokenInput.Name, and is useful for accessing the field via an interface.
@@ -2291,6 +2460,18 @@ func (v *CreateTokenInput) GetBotId() *string { return v.BotId }
 
 // GetExpiresAt returns CreateTokenInput.ExpiresAt, and is useful for accessing the field via an interface.
 func (v *CreateTokenInput) GetExpiresAt() *time.Time { return v.ExpiresAt }
+
+// GetReadOnly returns CreateTokenInput.ReadOnly, and is useful for accessing the field via an interface.
+func (v *CreateTokenInput) GetReadOnly() bool { return v.ReadOnly }
+
+// GetBotIds returns CreateTokenInput.BotIds, and is useful for accessing the field via an interface.
+func (v *CreateTokenInput) GetBotIds() []string { return v.BotIds }
+
+// GetProjects returns CreateTokenInput.Projects, and is useful for accessing the field via an interface.
+func (v *CreateTokenInput) GetProjects() []string { return v.Projects }
+
+// GetIdempotencyKey returns CreateTokenInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CreateTokenInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // CreateTokenResponse is returned by CreateToken on success.
 type CreateTokenResponse struct {
@@ -2327,11 +2508,13 @@ type CreateWebhookInput struct {
 	// The format of the request bodies.
 	Format WebhookFormat `json:"format"`
 	// The names of the event types or interfaces to send. An empty list sends all.
-	// Without it, `STANDARD` sends all, and `SLACK` sends `InterventionRequested`, `TaskFailed`, `ChecksFailed`, `ExecutionStalled`,
-	// `QueueHeld`, `BotHeld` and `RunSkipped`. `SLACK` posts one message for each cause.
+	// Without it, `STANDARD` sends all, and the others send `InterventionRequested`, `TaskFailed`, `ChecksFailed`, `ExecutionStalled`,
+	// `QueueHeld`, `BotHeld` and `RunSkipped`. They post one message for each cause. `AuditEntryAdded` is sent only if it is named.
 	Types []string `json:"types"`
 	// When to post the report each day. Without it, never.
 	Digest *DigestInput `json:"digest"`
+	// Repeating the call with the same key returns the first result and has no further effect. That includes the secret, so use a random key.
+	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
 // GetUrl returns CreateWebhookInput.Url, and is useful for accessing the field via an interface.
@@ -2345,6 +2528,9 @@ func (v *CreateWebhookInput) GetTypes() []string { return v.Types }
 
 // GetDigest returns CreateWebhookInput.Digest, and is useful for accessing the field via an interface.
 func (v *CreateWebhookInput) GetDigest() *DigestInput { return v.Digest }
+
+// GetIdempotencyKey returns CreateWebhookInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CreateWebhookInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // CreateWebhookResponse is returned by CreateWebhook on success.
 type CreateWebhookResponse struct {
@@ -2756,6 +2942,29 @@ type DiscardSessionResultSessionPayload struct {
 
 // GetSession returns DiscardSessionResultSessionPayload.Session, and is useful for accessing the field via an interface.
 func (v *DiscardSessionResultSessionPayload) GetSession() Session { return v.Session }
+
+// DisconnectPhoneDisconnectPhoneDeletePayload includes the requested fields of the GraphQL type DeletePayload.
+// The GraphQL type's documentation follows.
+//
+// The result of removing something.
+type DisconnectPhoneDisconnectPhoneDeletePayload struct {
+	// The id of what was removed.
+	Id string `json:"id"`
+}
+
+// GetId returns DisconnectPhoneDisconnectPhoneDeletePayload.Id, and is useful for accessing the field via an interface.
+func (v *DisconnectPhoneDisconnectPhoneDeletePayload) GetId() string { return v.Id }
+
+// DisconnectPhoneResponse is returned by DisconnectPhone on success.
+type DisconnectPhoneResponse struct {
+	// Deletes the caller's ntfy topics, whose buttons then no longer work. The id is the caller's.
+	DisconnectPhone DisconnectPhoneDisconnectPhoneDeletePayload `json:"disconnectPhone"`
+}
+
+// GetDisconnectPhone returns DisconnectPhoneResponse.DisconnectPhone, and is useful for accessing the field via an interface.
+func (v *DisconnectPhoneResponse) GetDisconnectPhone() DisconnectPhoneDisconnectPhoneDeletePayload {
+	return v.DisconnectPhone
+}
 
 // Enclosure includes the GraphQL fields of Attachment requested by the fragment Enclosure.
 // The GraphQL type's documentation follows.
@@ -5970,6 +6179,8 @@ type InterventionActionInput struct {
 	Label string `json:"label"`
 	// What the agent gets.
 	Value string `json:"value"`
+	// Whether an answer with this action must have a message too. The default is false.
+	NeedsMessage *bool `json:"needsMessage"`
 }
 
 // GetLabel returns InterventionActionInput.Label, and is useful for accessing the field via an interface.
@@ -5977,6 +6188,9 @@ func (v *InterventionActionInput) GetLabel() string { return v.Label }
 
 // GetValue returns InterventionActionInput.Value, and is useful for accessing the field via an interface.
 func (v *InterventionActionInput) GetValue() string { return v.Value }
+
+// GetNeedsMessage returns InterventionActionInput.NeedsMessage, and is useful for accessing the field via an interface.
+func (v *InterventionActionInput) GetNeedsMessage() *bool { return v.NeedsMessage }
 
 // What an agent wants from a person.
 type InterventionKind string
@@ -6779,6 +6993,39 @@ type ListAttentionResponse struct {
 
 // GetReport returns ListAttentionResponse.Report, and is useful for accessing the field via an interface.
 func (v *ListAttentionResponse) GetReport() ListAttentionReport { return v.Report }
+
+// ListAuditLogAuditLogAuditEntryConnection includes the requested fields of the GraphQL type AuditEntryConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of audit entries.
+type ListAuditLogAuditLogAuditEntryConnection struct {
+	// The audit entries.
+	Nodes []AuditEntry `json:"nodes"`
+	// Information for paging.
+	PageInfo Page `json:"pageInfo"`
+	// How many match, over all pages.
+	TotalCount int `json:"totalCount"`
+}
+
+// GetNodes returns ListAuditLogAuditLogAuditEntryConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListAuditLogAuditLogAuditEntryConnection) GetNodes() []AuditEntry { return v.Nodes }
+
+// GetPageInfo returns ListAuditLogAuditLogAuditEntryConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListAuditLogAuditLogAuditEntryConnection) GetPageInfo() Page { return v.PageInfo }
+
+// GetTotalCount returns ListAuditLogAuditLogAuditEntryConnection.TotalCount, and is useful for accessing the field via an interface.
+func (v *ListAuditLogAuditLogAuditEntryConnection) GetTotalCount() int { return v.TotalCount }
+
+// ListAuditLogResponse is returned by ListAuditLog on success.
+type ListAuditLogResponse struct {
+	// For an admin: the changes to members, tokens, bots, rules and webhooks, newest first. They are kept for good.
+	AuditLog ListAuditLogAuditLogAuditEntryConnection `json:"auditLog"`
+}
+
+// GetAuditLog returns ListAuditLogResponse.AuditLog, and is useful for accessing the field via an interface.
+func (v *ListAuditLogResponse) GetAuditLog() ListAuditLogAuditLogAuditEntryConnection {
+	return v.AuditLog
+}
 
 // ListBotTokensBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
@@ -9017,6 +9264,9 @@ func (v *Queue) GetBase() *string { return v.Session.ReviewState.Base }
 // GetReview returns Queue.Review, and is useful for accessing the field via an interface.
 func (v *Queue) GetReview() *ReviewStatus { return v.Session.ReviewState.Review }
 
+// GetDiffLacksChildren returns Queue.DiffLacksChildren, and is useful for accessing the field via an interface.
+func (v *Queue) GetDiffLacksChildren() bool { return v.Session.ReviewState.DiffLacksChildren }
+
 // GetBranchState returns Queue.BranchState, and is useful for accessing the field via an interface.
 func (v *Queue) GetBranchState() *BranchState { return v.Session.ReviewState.BranchState }
 
@@ -9098,6 +9348,8 @@ type __premarshalQueue struct {
 
 	Review *ReviewStatus `json:"review"`
 
+	DiffLacksChildren bool `json:"diffLacksChildren"`
+
 	BranchState *BranchState `json:"branchState"`
 
 	PullRequest *PullRequest `json:"pullRequest"`
@@ -9139,6 +9391,7 @@ func (v *Queue) __premarshalJSON() (*__premarshalQueue, error) {
 	retval.UpdatedAt = v.Session.UpdatedAt
 	retval.Base = v.Session.ReviewState.Base
 	retval.Review = v.Session.ReviewState.Review
+	retval.DiffLacksChildren = v.Session.ReviewState.DiffLacksChildren
 	retval.BranchState = v.Session.ReviewState.BranchState
 	retval.PullRequest = v.Session.ReviewState.PullRequest
 	retval.LatestLanding = v.Session.ReviewState.LatestLanding
@@ -10293,6 +10546,9 @@ func (v *ReportPromptSession) GetBase() *string { return v.ReviewState.Base }
 // GetReview returns ReportPromptSession.Review, and is useful for accessing the field via an interface.
 func (v *ReportPromptSession) GetReview() *ReviewStatus { return v.ReviewState.Review }
 
+// GetDiffLacksChildren returns ReportPromptSession.DiffLacksChildren, and is useful for accessing the field via an interface.
+func (v *ReportPromptSession) GetDiffLacksChildren() bool { return v.ReviewState.DiffLacksChildren }
+
 // GetBranchState returns ReportPromptSession.BranchState, and is useful for accessing the field via an interface.
 func (v *ReportPromptSession) GetBranchState() *BranchState { return v.ReviewState.BranchState }
 
@@ -10340,6 +10596,8 @@ type __premarshalReportPromptSession struct {
 
 	Review *ReviewStatus `json:"review"`
 
+	DiffLacksChildren bool `json:"diffLacksChildren"`
+
 	BranchState *BranchState `json:"branchState"`
 
 	PullRequest *PullRequest `json:"pullRequest"`
@@ -10364,6 +10622,7 @@ func (v *ReportPromptSession) __premarshalJSON() (*__premarshalReportPromptSessi
 	retval.Task = v.Task
 	retval.Base = v.ReviewState.Base
 	retval.Review = v.ReviewState.Review
+	retval.DiffLacksChildren = v.ReviewState.DiffLacksChildren
 	retval.BranchState = v.ReviewState.BranchState
 	retval.PullRequest = v.ReviewState.PullRequest
 	retval.LatestLanding = v.ReviewState.LatestLanding
@@ -11059,6 +11318,8 @@ type ReviewState struct {
 	Base *string `json:"base"`
 	// What has become of its changes. Null while no prompt has changed a file.
 	Review *ReviewStatus `json:"review"`
+	// Whether its child tasks have changed its files since its `diff` was taken. Its next prompt brings that up to date, and it cannot be landed until then.
+	DiffLacksChildren bool `json:"diffLacksChildren"`
 	// How its branch stands to its base, as its runner last saw. Null without a branch, and until the first report.
 	BranchState *BranchState `json:"branchState"`
 	// Its latest pull request. Null if it has had none.
@@ -11072,6 +11333,9 @@ func (v *ReviewState) GetBase() *string { return v.Base }
 
 // GetReview returns ReviewState.Review, and is useful for accessing the field via an interface.
 func (v *ReviewState) GetReview() *ReviewStatus { return v.Review }
+
+// GetDiffLacksChildren returns ReviewState.DiffLacksChildren, and is useful for accessing the field via an interface.
+func (v *ReviewState) GetDiffLacksChildren() bool { return v.DiffLacksChildren }
 
 // GetBranchState returns ReviewState.BranchState, and is useful for accessing the field via an interface.
 func (v *ReviewState) GetBranchState() *BranchState { return v.BranchState }
@@ -11639,6 +11903,9 @@ func (v *Session) GetBase() *string { return v.ReviewState.Base }
 // GetReview returns Session.Review, and is useful for accessing the field via an interface.
 func (v *Session) GetReview() *ReviewStatus { return v.ReviewState.Review }
 
+// GetDiffLacksChildren returns Session.DiffLacksChildren, and is useful for accessing the field via an interface.
+func (v *Session) GetDiffLacksChildren() bool { return v.ReviewState.DiffLacksChildren }
+
 // GetBranchState returns Session.BranchState, and is useful for accessing the field via an interface.
 func (v *Session) GetBranchState() *BranchState { return v.ReviewState.BranchState }
 
@@ -11712,6 +11979,8 @@ type __premarshalSession struct {
 
 	Review *ReviewStatus `json:"review"`
 
+	DiffLacksChildren bool `json:"diffLacksChildren"`
+
 	BranchState *BranchState `json:"branchState"`
 
 	PullRequest *PullRequest `json:"pullRequest"`
@@ -11749,6 +12018,7 @@ func (v *Session) __premarshalJSON() (*__premarshalSession, error) {
 	retval.UpdatedAt = v.UpdatedAt
 	retval.Base = v.ReviewState.Base
 	retval.Review = v.ReviewState.Review
+	retval.DiffLacksChildren = v.ReviewState.DiffLacksChildren
 	retval.BranchState = v.ReviewState.BranchState
 	retval.PullRequest = v.ReviewState.PullRequest
 	retval.LatestLanding = v.ReviewState.LatestLanding
@@ -11954,6 +12224,8 @@ type SetDailyCapInput struct {
 	MaxTokens *int64 `json:"maxTokens"`
 	// The IANA time zone in which a day begins.
 	Timezone string `json:"timezone"`
+	// If given, the call fails with CONFLICT unless this is still the cap's `revision`, so that it cannot undo an edit that the caller has not seen. It is empty for no cap.
+	IfRevision *string `json:"ifRevision"`
 }
 
 // GetBotId returns SetDailyCapInput.BotId, and is useful for accessing the field via an interface.
@@ -11967,6 +12239,9 @@ func (v *SetDailyCapInput) GetMaxTokens() *int64 { return v.MaxTokens }
 
 // GetTimezone returns SetDailyCapInput.Timezone, and is useful for accessing the field via an interface.
 func (v *SetDailyCapInput) GetTimezone() string { return v.Timezone }
+
+// GetIfRevision returns SetDailyCapInput.IfRevision, and is useful for accessing the field via an interface.
+func (v *SetDailyCapInput) GetIfRevision() *string { return v.IfRevision }
 
 // SetDailyCapResponse is returned by SetDailyCap on success.
 type SetDailyCapResponse struct {
@@ -12056,6 +12331,43 @@ func (v *SetTriggerResultSetTriggerPayloadTask) GetLand() *LandMode { return v.L
 
 // GetTrigger returns SetTriggerResultSetTriggerPayloadTask.Trigger, and is useful for accessing the field via an interface.
 func (v *SetTriggerResultSetTriggerPayloadTask) GetTrigger() *TriggerInfo { return v.Trigger }
+
+// SignOffRunnerResponse is returned by SignOffRunner on success.
+type SignOffRunnerResponse struct {
+	// For a bot's token: says that a runner has exited. It is offline until its next `announceRunner`.
+	SignOffRunner SignOffRunnerSignOffRunnerRunnerPayload `json:"signOffRunner"`
+}
+
+// GetSignOffRunner returns SignOffRunnerResponse.SignOffRunner, and is useful for accessing the field via an interface.
+func (v *SignOffRunnerResponse) GetSignOffRunner() SignOffRunnerSignOffRunnerRunnerPayload {
+	return v.SignOffRunner
+}
+
+// SignOffRunnerSignOffRunnerRunnerPayload includes the requested fields of the GraphQL type RunnerPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a runner.
+type SignOffRunnerSignOffRunnerRunnerPayload struct {
+	// The runner, after the mutation.
+	Runner SignOffRunnerSignOffRunnerRunnerPayloadRunner `json:"runner"`
+}
+
+// GetRunner returns SignOffRunnerSignOffRunnerRunnerPayload.Runner, and is useful for accessing the field via an interface.
+func (v *SignOffRunnerSignOffRunnerRunnerPayload) GetRunner() SignOffRunnerSignOffRunnerRunnerPayloadRunner {
+	return v.Runner
+}
+
+// SignOffRunnerSignOffRunnerRunnerPayloadRunner includes the requested fields of the GraphQL type Runner.
+// The GraphQL type's documentation follows.
+//
+// A process that runs one bot's work on some machine.
+type SignOffRunnerSignOffRunnerRunnerPayloadRunner struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns SignOffRunnerSignOffRunnerRunnerPayloadRunner.Id, and is useful for accessing the field via an interface.
+func (v *SignOffRunnerSignOffRunnerRunnerPayloadRunner) GetId() string { return v.Id }
 
 // SkipPromptResponse is returned by SkipPrompt on success.
 type SkipPromptResponse struct {
@@ -12747,8 +13059,15 @@ type TaskFilter struct {
 	Group *TaskGroup `json:"group"`
 	// It has this type of schedule.
 	ScheduleType *ScheduleType `json:"scheduleType"`
-	// Each of these words is in its title or description, in any letter case.
+	// Each of these words is in its title, its description, the first 20,000 characters of its instructions, or the latest 20,000 of its
+	// replies and errors, in any letter case. For a bot or a limited token, only the title and the description count.
 	Search *string `json:"search"`
+	// It runs in this project.
+	Project *string `json:"project"`
+	// Its `updatedAt` is this time or later.
+	UpdatedSince *time.Time `json:"updatedSince"`
+	// Its `updatedAt` is before this time.
+	UpdatedUntil *time.Time `json:"updatedUntil"`
 }
 
 // GetBotId returns TaskFilter.BotId, and is useful for accessing the field via an interface.
@@ -12768,6 +13087,15 @@ func (v *TaskFilter) GetScheduleType() *ScheduleType { return v.ScheduleType }
 
 // GetSearch returns TaskFilter.Search, and is useful for accessing the field via an interface.
 func (v *TaskFilter) GetSearch() *string { return v.Search }
+
+// GetProject returns TaskFilter.Project, and is useful for accessing the field via an interface.
+func (v *TaskFilter) GetProject() *string { return v.Project }
+
+// GetUpdatedSince returns TaskFilter.UpdatedSince, and is useful for accessing the field via an interface.
+func (v *TaskFilter) GetUpdatedSince() *time.Time { return v.UpdatedSince }
+
+// GetUpdatedUntil returns TaskFilter.UpdatedUntil, and is useful for accessing the field via an interface.
+func (v *TaskFilter) GetUpdatedUntil() *time.Time { return v.UpdatedUntil }
 
 // Groups of statuses, for lists and counts.
 type TaskGroup string
@@ -12948,6 +13276,12 @@ type Token struct {
 	ExpiresAt *time.Time `json:"expiresAt"`
 	// The API token that it was obtained with, directly or through a sign-in link. It stops working when that token does. Null if there is none.
 	ParentId *string `json:"parentId"`
+	// Whether it may only read.
+	ReadOnly bool `json:"readOnly"`
+	// The only bots whose work it reaches. Null for all.
+	BotIds []string `json:"botIds"`
+	// The only projects whose work it reaches. Null for all.
+	Projects []string `json:"projects"`
 }
 
 // GetId returns Token.Id, and is useful for accessing the field via an interface.
@@ -12967,6 +13301,15 @@ func (v *Token) GetExpiresAt() *time.Time { return v.ExpiresAt }
 
 // GetParentId returns Token.ParentId, and is useful for accessing the field via an interface.
 func (v *Token) GetParentId() *string { return v.ParentId }
+
+// GetReadOnly returns Token.ReadOnly, and is useful for accessing the field via an interface.
+func (v *Token) GetReadOnly() bool { return v.ReadOnly }
+
+// GetBotIds returns Token.BotIds, and is useful for accessing the field via an interface.
+func (v *Token) GetBotIds() []string { return v.BotIds }
+
+// GetProjects returns Token.Projects, and is useful for accessing the field via an interface.
+func (v *Token) GetProjects() []string { return v.Projects }
 
 // What created an execution.
 type Trigger string
@@ -13551,12 +13894,18 @@ const (
 	UsageGroupBot UsageGroup = "BOT"
 	// A task.
 	UsageGroupTask UsageGroup = "TASK"
+	// The person who began the session or, for a schedule or a trigger, created the task. The key is empty if that is not known.
+	UsageGroupPerson UsageGroup = "PERSON"
+	// A project. The key is empty for work that had none.
+	UsageGroupProject UsageGroup = "PROJECT"
 )
 
 var AllUsageGroup = []UsageGroup{
 	UsageGroupDay,
 	UsageGroupBot,
 	UsageGroupTask,
+	UsageGroupPerson,
+	UsageGroupProject,
 }
 
 // An execution's totals so far. An omitted total is unchanged and a total never decreases, so a delayed repeat is safe.
@@ -13825,11 +14174,14 @@ const (
 	WebhookFormatStandard WebhookFormat = "STANDARD"
 	// Messages for a Slack incoming webhook.
 	WebhookFormatSlack WebhookFormat = "SLACK"
+	// Notifications for a phone, through the ntfy topic that the URL names. Their buttons answer questions for the person who set that URL.
+	WebhookFormatNtfy WebhookFormat = "NTFY"
 )
 
 var AllWebhookFormat = []WebhookFormat{
 	WebhookFormatStandard,
 	WebhookFormatSlack,
+	WebhookFormatNtfy,
 }
 
 // WithdrawQuestionResponse is returned by WithdrawQuestion on success.
@@ -14026,6 +14378,14 @@ type __CompletePretaskInput struct {
 
 // GetId returns __CompletePretaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__CompletePretaskInput) GetId() string { return v.Id }
+
+// __ConnectPhoneInput is used internally by genqlient
+type __ConnectPhoneInput struct {
+	Server *string `json:"server"`
+}
+
+// GetServer returns __ConnectPhoneInput.Server, and is useful for accessing the field via an interface.
+func (v *__ConnectPhoneInput) GetServer() *string { return v.Server }
 
 // __CreateBotInput is used internally by genqlient
 type __CreateBotInput struct {
@@ -14534,6 +14894,18 @@ type __ListAttentionInput struct {
 
 // GetSince returns __ListAttentionInput.Since, and is useful for accessing the field via an interface.
 func (v *__ListAttentionInput) GetSince() *time.Time { return v.Since }
+
+// __ListAuditLogInput is used internally by genqlient
+type __ListAuditLogInput struct {
+	First int     `json:"first"`
+	After *string `json:"after"`
+}
+
+// GetFirst returns __ListAuditLogInput.First, and is useful for accessing the field via an interface.
+func (v *__ListAuditLogInput) GetFirst() int { return v.First }
+
+// GetAfter returns __ListAuditLogInput.After, and is useful for accessing the field via an interface.
+func (v *__ListAuditLogInput) GetAfter() *string { return v.After }
 
 // __ListBotTokensInput is used internally by genqlient
 type __ListBotTokensInput struct {
@@ -15223,6 +15595,14 @@ func (v *__SetTriggerInput) GetEvents() []string { return v.Events }
 // GetNewSecret returns __SetTriggerInput.NewSecret, and is useful for accessing the field via an interface.
 func (v *__SetTriggerInput) GetNewSecret() bool { return v.NewSecret }
 
+// __SignOffRunnerInput is used internally by genqlient
+type __SignOffRunnerInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __SignOffRunnerInput.Id, and is useful for accessing the field via an interface.
+func (v *__SignOffRunnerInput) GetId() string { return v.Id }
+
 // __SkipPromptInput is used internally by genqlient
 type __SkipPromptInput struct {
 	SessionId string `json:"sessionId"`
@@ -15527,6 +15907,7 @@ fragment Session on Session {
 fragment ReviewState on Session {
 	base
 	review
+	diffLacksChildren
 	branchState {
 		branch
 		base
@@ -15997,6 +16378,7 @@ fragment Question on Intervention {
 	actions {
 		label
 		value
+		needsMessage
 	}
 	defaultAction
 	status
@@ -16131,6 +16513,7 @@ fragment Question on Intervention {
 	actions {
 		label
 		value
+		needsMessage
 	}
 	defaultAction
 	status
@@ -16323,6 +16706,58 @@ func CompletePretask(
 	}
 
 	data_ = &CompletePretaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ConnectPhone.
+const ConnectPhone_Operation = `
+mutation ConnectPhone ($server: String) {
+	connectPhone(server: $server) {
+		url
+		webhook {
+			... Webhook
+		}
+	}
+}
+fragment Webhook on Webhook {
+	id
+	url
+	format
+	types
+	lastDeliveredAt
+	lastError
+	lastMissedAt
+	lastMissed
+	digest {
+		time
+		timezone
+	}
+	createdAt
+}
+`
+
+func ConnectPhone(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	server *string,
+) (data_ *ConnectPhoneResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ConnectPhone",
+		Query:  ConnectPhone_Operation,
+		Variables: &__ConnectPhoneInput{
+			Server: server,
+		},
+	}
+
+	data_ = &ConnectPhoneResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -16673,6 +17108,9 @@ fragment Token on Token {
 	lastUsedAt
 	expiresAt
 	parentId
+	readOnly
+	botIds
+	projects
 }
 `
 
@@ -17003,6 +17441,7 @@ fragment Session on Session {
 fragment ReviewState on Session {
 	base
 	review
+	diffLacksChildren
 	branchState {
 		branch
 		base
@@ -17151,6 +17590,36 @@ func DiscardSession(
 	}
 
 	data_ = &DiscardSessionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by DisconnectPhone.
+const DisconnectPhone_Operation = `
+mutation DisconnectPhone {
+	disconnectPhone {
+		id
+	}
+}
+`
+
+func DisconnectPhone(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *DisconnectPhoneResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "DisconnectPhone",
+		Query:  DisconnectPhone_Operation,
+	}
+
+	data_ = &DisconnectPhoneResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -18366,6 +18835,7 @@ fragment Question on Intervention {
 	actions {
 		label
 		value
+		needsMessage
 	}
 	defaultAction
 	status
@@ -18541,6 +19011,7 @@ fragment PromptRun on Execution {
 fragment ReviewState on Session {
 	base
 	review
+	diffLacksChildren
 	branchState {
 		branch
 		base
@@ -18946,6 +19417,7 @@ fragment Session on Session {
 fragment ReviewState on Session {
 	base
 	review
+	diffLacksChildren
 	branchState {
 		branch
 		base
@@ -20097,6 +20569,7 @@ fragment Question on Intervention {
 	actions {
 		label
 		value
+		needsMessage
 	}
 	defaultAction
 	status
@@ -20193,6 +20666,7 @@ query ListAttention ($since: DateTime) {
 			}
 			execution {
 				id
+				trigger
 				waitingFor
 				changedTests
 				subtasks(first: 1) {
@@ -20219,6 +20693,7 @@ query ListAttention ($since: DateTime) {
 fragment ReviewState on Session {
 	base
 	review
+	diffLacksChildren
 	branchState {
 		branch
 		base
@@ -20298,6 +20773,60 @@ func ListAttention(
 	return data_, err_
 }
 
+// The query executed by ListAuditLog.
+const ListAuditLog_Operation = `
+query ListAuditLog ($first: Int!, $after: Cursor) {
+	auditLog(first: $first, after: $after) {
+		nodes {
+			id
+			at
+			actor {
+				id
+				name
+			}
+			action
+			subjectId
+			description
+		}
+		pageInfo {
+			... Page
+		}
+		totalCount
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func ListAuditLog(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	first int,
+	after *string,
+) (data_ *ListAuditLogResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListAuditLog",
+		Query:  ListAuditLog_Operation,
+		Variables: &__ListAuditLogInput{
+			First: first,
+			After: after,
+		},
+	}
+
+	data_ = &ListAuditLogResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListBotTokens.
 const ListBotTokens_Operation = `
 query ListBotTokens ($id: ID!) {
@@ -20314,6 +20843,9 @@ fragment Token on Token {
 	lastUsedAt
 	expiresAt
 	parentId
+	readOnly
+	botIds
+	projects
 }
 `
 
@@ -21225,6 +21757,9 @@ fragment Token on Token {
 	lastUsedAt
 	expiresAt
 	parentId
+	readOnly
+	botIds
+	projects
 }
 `
 
@@ -21492,6 +22027,7 @@ fragment Question on Intervention {
 	actions {
 		label
 		value
+		needsMessage
 	}
 	defaultAction
 	status
@@ -21616,6 +22152,7 @@ fragment AnsweredPrompt on Subtask {
 fragment ReviewState on Session {
 	base
 	review
+	diffLacksChildren
 	branchState {
 		branch
 		base
@@ -21843,6 +22380,7 @@ fragment Page on PageInfo {
 fragment ReviewState on Session {
 	base
 	review
+	diffLacksChildren
 	branchState {
 		branch
 		base
@@ -22557,6 +23095,7 @@ fragment Session on Session {
 fragment ReviewState on Session {
 	base
 	review
+	diffLacksChildren
 	branchState {
 		branch
 		base
@@ -23061,6 +23600,7 @@ fragment Session on Session {
 fragment ReviewState on Session {
 	base
 	review
+	diffLacksChildren
 	branchState {
 		branch
 		base
@@ -25120,6 +25660,42 @@ func SetTrigger(
 	return data_, err_
 }
 
+// The mutation executed by SignOffRunner.
+const SignOffRunner_Operation = `
+mutation SignOffRunner ($id: ID!) {
+	signOffRunner(id: $id) {
+		runner {
+			id
+		}
+	}
+}
+`
+
+func SignOffRunner(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *SignOffRunnerResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SignOffRunner",
+		Query:  SignOffRunner_Operation,
+		Variables: &__SignOffRunnerInput{
+			Id: id,
+		},
+	}
+
+	data_ = &SignOffRunnerResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by SkipPrompt.
 const SkipPrompt_Operation = `
 mutation SkipPrompt ($sessionId: ID!, $key: String!) {
@@ -26474,6 +27050,7 @@ fragment Question on Intervention {
 	actions {
 		label
 		value
+		needsMessage
 	}
 	defaultAction
 	status

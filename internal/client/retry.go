@@ -50,7 +50,7 @@ var idempotentMutations = map[string]bool{
 	"UpdateTask": true, "WithdrawQuestion": true, "ReportChecks": true, "ReportStall": true, "SetDailyCap": true,
 	"ReportBranch": true, "ReportPullRequest": true, "AnswerFileRequest": true,
 	"LandSession": true, "AcceptSession": true, "DiscardSession": true, "AddComment": true, "SendComments": true,
-	"RemoveTrigger": true, "ReplayDelivery": true,
+	"RemoveTrigger": true, "ReplayDelivery": true, "SignOffRunner": true, "ConnectPhone": true, "DisconnectPhone": true,
 }
 
 // effect is what a call does to the server.

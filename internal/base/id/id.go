@@ -44,6 +44,7 @@ const (
 	Trigger         Kind = "trigger"
 	Delivery        Kind = "delivery"
 	Rule            Kind = "rule"
+	AuditEntry      Kind = "audit"
 	Request         Kind = "request"
 )
 

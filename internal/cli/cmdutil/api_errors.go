@@ -10,14 +10,14 @@ import (
 // flagsByField maps the API's input fields to the flags that set them. It omits the schedule fields that --daily,
 // --weekly and --monthly share.
 var flagsByField = map[string]string{ //nolint:gosec // it has the name of a secret flag, not a secret
-	"timeoutSeconds":    "--timeout, in seconds",
+	"timeoutSeconds":    "--timeout",
 	"maxAttempts":       "--max-attempts",
 	"tokenBudget":       "--token-budget",
 	"maxTokens":         "--tokens",
 	"maxCostUsd":        "--max-cost",
 	"checks":            "--checks",
 	"fixAttempts":       "--fix-attempts",
-	"unansweredSeconds": "--unanswered, in seconds",
+	"unansweredSeconds": "--unanswered",
 	"base":              "--base",
 	"after":             "--after",
 	"model":             "--model",

@@ -30,7 +30,7 @@ var attentionStyles = map[client.AttentionKind]attentionStyle{
 	client.AttentionKindQuestion:       {"?", color.FgYellow, "Question", "questions wait for an answer", "inbox --task ID"},
 	client.AttentionKindChecksFailed:   {"✗", color.FgRed, "Checks failed", "prompts fail their checks", "queue retry ID, or skip"},
 	client.AttentionKindQueueHeld:      {"✗", color.FgRed, "Queue held", "queues are held", "queue ID"},
-	client.AttentionKindNotLanded:      {"✗", color.FgRed, "Not landed", "landings failed", "queue ID"},
+	client.AttentionKindNotLanded:      {"✗", color.FgRed, "Not landed", "could not land", "queue ID"},
 	client.AttentionKindBlocked:        {"!", color.FgYellow, "Blocked", "tasks are blocked", "task show ID"},
 	client.AttentionKindNobodyThere:    {"✗", color.FgRed, "Nobody there", "times, nobody is there to do the work", "task show ID"},
 	client.AttentionKindQuota:          {"!", color.FgYellow, "Quota spent", "bots have spent their quota", "bot release ID"},
@@ -129,7 +129,11 @@ func (item *attentionItem) setUnlanded(a *client.Attention) {
 		item.state = "Its branch is " + item.detail + "."
 	}
 	if a.Kind == client.AttentionKindNotLanded {
-		item.detail, item.steps = a.Message, append([][2]string{{"To see why", hint("queue")}}, notLandedSteps(&s.ReviewState, hint)...)
+		isUnapproved := a.Execution != nil && a.Execution.Trigger == client.TriggerReview
+		if isUnapproved {
+			item.one = "Not approved"
+		}
+		item.detail, item.steps = a.Message, append([][2]string{{"To see why", hint("queue")}}, notLandedSteps(&s.ReviewState, isUnapproved, hint)...)
 		return
 	}
 	if s.PullRequest.IsOpen() {

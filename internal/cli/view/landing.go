@@ -186,7 +186,7 @@ func LandingSteps(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	}
 	var steps [][2]string
 	if isLanding := e.Landing != nil || e.IsLandingFix(); isLanding && e.Status != client.TaskStatusCompleted {
-		steps = notLandedSteps(&s.ReviewState, hint)
+		steps = notLandedSteps(&s.ReviewState, false, hint)
 	} else if isOpen(&s.ReviewState) && len(q.Waiting()) == 0 {
 		steps = reviewSteps(&s.ReviewState, s.Worktree, hint)
 	}
@@ -210,13 +210,15 @@ func reviewSteps(s *client.ReviewState, hasWorktree bool, hint cmdutil.Hinter) (
 	return append(steps, [2]string{"To accept it as it is", hint("accept")}, [2]string{"To discard it", hint("discard")})
 }
 
-// notLandedSteps is like reviewSteps, for work whose landing failed.
-func notLandedSteps(s *client.ReviewState, hint cmdutil.Hinter) [][2]string {
+// notLandedSteps is like reviewSteps, for work whose landing or second opinion failed.
+func notLandedSteps(s *client.ReviewState, isUnapproved bool, hint cmdutil.Hinter) [][2]string {
 	if s.Review != nil && !isOpen(s) && *s.Review != client.ReviewStatusLanded {
 		return nil // A person has since accepted or discarded it.
 	}
 	steps := [][2]string{{"To try again", hint("land", landingFlags(s)...)}, {"To tell the agent", hint("queue send", "PROMPT")}}
-	if hasFailedLanding(s) && s.LatestLanding.Error.Code == "BASE_NOT_FOUND" { // The agent cannot help with that.
+	if isUnapproved {
+		steps = [][2]string{{"To have it reviewed again", steps[1][1]}, {"To land it without approval", steps[0][1]}}
+	} else if hasFailedLanding(s) && s.LatestLanding.Error.Code == "BASE_NOT_FOUND" { // The agent cannot help with that.
 		steps = [][2]string{{"To name its base", hint("land", append(landingFlags(s), "--base", "BRANCH")...)}, steps[0]}
 	}
 	if isOpen(s) {

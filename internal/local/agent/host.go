@@ -119,7 +119,11 @@ const (
 )
 
 // Action is one answer on offer.
-type Action struct{ Label, Value string }
+type Action struct {
+	Label, Value string
+	// NeedsMessage is whether it means nothing without the person's own words.
+	NeedsMessage bool `json:",omitempty"`
+}
 
 // Answer is a person's choice, their message, or both.
 type Answer struct {

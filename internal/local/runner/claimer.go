@@ -91,6 +91,15 @@ func (c *claimer) announce(ctx context.Context) error {
 	return nil
 }
 
+// signOff tells the server that the runner is gone. If that fails, the server notices once the announcements stay away.
+func (r *Runner) signOff(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if runnerID := r.serverID.Load(); runnerID != nil {
+		_, _ = client.SignOffRunner(ctx, r.bot, *runnerID)
+	}
+}
+
 // begin saves a claimed execution and starts it, unless it is the retry of work that is already here.
 func (c *claimer) begin(work *client.Assignment, secret, checkKey string) error {
 	claim := c.next

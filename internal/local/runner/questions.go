@@ -147,7 +147,7 @@ func questionInput(q agent.Question, masker *secret.Masker) (client.RequestInter
 		input.Details = &q.Details // They are never truncated, because a person approves what they show.
 	}
 	for _, a := range q.Actions {
-		input.Actions = append(input.Actions, client.InterventionActionInput{Label: a.Label, Value: a.Value})
+		input.Actions = append(input.Actions, actionInput(a))
 	}
 	values := input.Mask(masker)
 	input.Prompt = text.SanitizeBody(input.Prompt)
@@ -170,4 +170,8 @@ func sendWithdrawal(ctx context.Context, at *attempt, w outbox.Withdrawal) error
 	}
 	_, err := client.WithdrawQuestion(ctx, at.api, w.ID)
 	return err
+}
+
+func actionInput(a agent.Action) client.InterventionActionInput {
+	return client.InterventionActionInput{Label: a.Label, Value: a.Value, NeedsMessage: &a.NeedsMessage}
 }

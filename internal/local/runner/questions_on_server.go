@@ -159,7 +159,7 @@ func askAgain(ctx context.Context, at *attempt, q client.Question) error {
 		ExpiresAt: q.ExpiresAt, DefaultAction: q.DefaultAction, IdempotencyKey: "again-" + q.Id,
 	}
 	for _, a := range q.Actions {
-		input.Actions = append(input.Actions, client.InterventionActionInput(a))
+		input.Actions = append(input.Actions, actionInput(agent.Action(a)))
 	}
 	_, err := client.AskQuestion(ctx, at.api, input)
 	if isRejected(err) && q.ExpiresAt != nil {

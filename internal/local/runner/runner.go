@@ -238,6 +238,7 @@ func (r *Runner) Run(ctx context.Context) error {
 	r.executions.Wait()
 	stopReporting()
 	loops.Wait()
+	r.signOff(ctx)
 	switch {
 	case ctx.Err() != nil:
 		return nil

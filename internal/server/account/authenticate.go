@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/access"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
 )
@@ -17,15 +18,16 @@ const usedPrecision = time.Minute
 type bearer struct {
 	ID, WorkspaceID, ActorID id.ID
 	Role                     auth.Role
-	LastUsedAt               time.Time
+	access.Scope
+	LastUsedAt time.Time
 }
 
 func (b *bearer) caller() auth.Caller {
-	return auth.Caller{WorkspaceID: b.WorkspaceID, ActorID: b.ActorID, Role: b.Role, CredentialID: b.ID}
+	return auth.Caller{WorkspaceID: b.WorkspaceID, ActorID: b.ActorID, Role: b.Role, CredentialID: b.ID}.Within(b.Scope)
 }
 
 // selectBearers selects the tokens that are valid at the time $1. Append a condition on t.
-const selectBearers = `SELECT t.id, t.workspace_id, t.actor_id, t.last_used_at, u.role
+const selectBearers = `SELECT t.id, t.workspace_id, t.actor_id, t.last_used_at, t.read_only, t.scope_bots, t.scope_projects, u.role
 	FROM tokens AS t LEFT JOIN users AS u ON u.id = t.actor_id AND u.removed_at IS NULL
 	WHERE (t.kind = '` + string(botToken) + `' OR u.id IS NOT NULL) AND t.kind <> '` + string(linkToken) + `'
 	AND (t.expires_at IS NULL OR t.expires_at > $1) AND `

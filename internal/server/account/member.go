@@ -2,7 +2,6 @@ package account
 
 import (
 	"context"
-	"net/mail"
 	"strings"
 	"time"
 
@@ -11,7 +10,9 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/idempotency"
 	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/record"
 )
@@ -25,8 +26,13 @@ type User struct {
 	PasswordHash string `bun:",nullzero" json:"-"`
 	// PasswordParentID is the API token with which the first password was set, if any. The password ends with it.
 	PasswordParentID id.ID `bun:",nullzero" json:"-"`
-	CreatedAt        time.Time
-	RemovedAt        *time.Time
+	// EmailUnconfirmed is whether the person has typed their address themselves, and no admin has saved it since.
+	EmailUnconfirmed bool
+	// These are the OpenID provider that they last signed in with, and its id for them.
+	SSOIssuer  string `bun:"sso_issuer,nullzero" json:"-"`
+	SSOSubject string `bun:"sso_subject,nullzero" json:"-"`
+	CreatedAt  time.Time
+	RemovedAt  *time.Time
 }
 
 func (u *User) caller() auth.Caller {
@@ -35,9 +41,10 @@ func (u *User) caller() auth.Caller {
 
 // NewMember describes a person to add.
 type NewMember struct {
-	Email string
-	Name  string
-	Role  auth.Role
+	Email          string
+	Name           string
+	Role           auth.Role
+	IdempotencyKey string
 }
 
 // Users returns people by id. A calling bot sees none.
@@ -70,43 +77,60 @@ func (s *Service) AddMember(ctx context.Context, in NewMember) (u *User, err err
 	if err != nil {
 		return nil, err
 	}
+	u = newUser(caller.WorkspaceID, in.Role)
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
-		u, err = addUser(ctx, tx, caller.WorkspaceID, in)
-		return err
+		if isRepeat, err := idempotency.Repeated(ctx, tx, caller, in.IdempotencyKey, u); isRepeat || err != nil {
+			return err
+		}
+		if err := insertUser(ctx, tx, u, in.Name, in.Email); err != nil {
+			return err
+		}
+		s.audit.Record(tx, caller, audit.MemberAdded, u.ID, "Added %s as %s", u.Email, u.Role)
+		return nil
 	})
 	return u, err
 }
 
 // SetRole changes what a member may do, from their next call on.
 func (s *Service) SetRole(ctx context.Context, userID id.ID, role auth.Role) (*User, error) {
-	return s.changeMember(ctx, userID, func(_ *db.Tx, u *User) error {
+	return s.changeMember(ctx, userID, func(tx *db.Tx, admin auth.Caller, u *User) error {
+		if u.Role != role {
+			s.audit.Record(tx, admin, audit.MemberChanged, u.ID, "Changed the role of %s from %s to %s", u.Email, u.Role, role)
+		}
 		u.Role = role
 		return nil
 	})
 }
 
-// RemoveMember revokes a person's tokens and ends their membership. Their history stays.
-func (s *Service) RemoveMember(ctx context.Context, userID id.ID) error {
-	_, err := s.changeMember(ctx, userID, func(tx *db.Tx, u *User) error {
+// RemoveMember revokes a person's tokens and ends their membership. Their history stays, and so do the tokens that they
+// made for bots, unless revokeBotTokens is set.
+func (s *Service) RemoveMember(ctx context.Context, userID id.ID, revokeBotTokens bool) error {
+	_, err := s.changeMember(ctx, userID, func(tx *db.Tx, admin auth.Caller, u *User) error {
 		u.RemovedAt, u.PasswordHash, u.PasswordParentID = &tx.Now, "", ""
+		s.audit.Record(tx, admin, audit.MemberRemoved, u.ID, "Removed %s, and revoked their tokens", u.Email)
+		if revokeBotTokens {
+			if err := s.revokeAndRecord(ctx, tx, admin, "kind = ? AND created_by_id = ?", botToken, u.ID); err != nil {
+				return err
+			}
+		}
 		return revoke(ctx, tx, "actor_id = ?", u.ID)
 	})
 	return err
 }
 
 // changeMember applies an admin's change to a member, unless it would leave the workspace without an admin.
-func (s *Service) changeMember(ctx context.Context, userID id.ID, change func(*db.Tx, *User) error) (u *User, err error) {
+func (s *Service) changeMember(ctx context.Context, userID id.ID, change func(*db.Tx, auth.Caller, *User) error) (u *User, err error) {
 	caller, err := auth.Person(ctx, auth.Admin)
 	if err != nil {
 		return nil, err
 	}
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
 		// Otherwise two admins could remove each other at once.
-		tx.Queue(db.Lock("members of " + string(caller.WorkspaceID)))
+		tx.Queue(lockMembers(caller.WorkspaceID))
 		if u, err = lockMember(ctx, tx, caller.WorkspaceID, "id", userID); err != nil {
 			return err
 		}
-		if err := change(tx, u); err != nil {
+		if err := change(tx, caller, u); err != nil {
 			return err
 		}
 		if _, err := tx.NewUpdate().Model(u).WherePK().Exec(ctx); err != nil {
@@ -136,20 +160,19 @@ func lockMember(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string,
 	return u, err
 }
 
-func addUser(ctx context.Context, tx *db.Tx, workspaceID id.ID, in NewMember) (*User, error) {
-	if err := fault.First(text.CheckName("email", in.Email), text.CheckName("name", in.Name)); err != nil {
-		return nil, err
+func lockMembers(workspaceID id.ID) db.Statement { return db.Lock("members of " + string(workspaceID)) }
+
+func newUser(workspaceID id.ID, role auth.Role) *User {
+	return &User{Row: record.NewRow(id.User, workspaceID), Role: role}
+}
+
+func insertUser(ctx context.Context, tx *db.Tx, u *User, name, email string) error {
+	if err := u.setProfile(&name, &email); err != nil {
+		return err
 	}
-	email := normalize(in.Email)
-	if address, err := mail.ParseAddress(email); err != nil || address.Address != email {
-		return nil, fault.Invalid("email", "%q is not an address; write it as name@example.com", in.Email)
-	}
-	u := &User{Row: record.NewRow(id.User, workspaceID), Email: email, Name: strings.TrimSpace(in.Name), Role: in.Role, CreatedAt: tx.Now}
+	u.CreatedAt = tx.Now
 	_, err := tx.NewInsert().Model(u).Exec(ctx)
-	if db.Violates(err, "users_email") {
-		return nil, fault.New(fault.CodeConflict, "email", "%s is a member already", email)
-	}
-	return u, err
+	return explainEmailConflict(u, err)
 }
 
 // usersByEmail returns the members with this address, in the named workspace or else in all.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
 )
@@ -66,5 +67,8 @@ func (s *Service) ResetPassword(ctx context.Context, password string) error {
 	if err != nil {
 		return err
 	}
-	return s.db.Transact(ctx, func(tx *db.Tx) error { return setPassword(ctx, tx, caller.ActorID, hash, "") })
+	return s.db.Transact(ctx, func(tx *db.Tx) error {
+		s.audit.Record(tx, caller, audit.MemberChanged, caller.ActorID, "The server's operator reset their password")
+		return setPassword(ctx, tx, caller.ActorID, hash, "")
+	})
 }

@@ -52,10 +52,27 @@ func (s *Service) Announce(ctx context.Context, in Announcement) (*engine.Runner
 	err = s.db.Send(ctx, db.SQL(`INSERT INTO runners (id, workspace_id, bot_id, key, name, agent, projects, folders, last_seen_at, variables, chooses_model)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (bot_id, key) DO UPDATE
 		SET name = EXCLUDED.name, agent = EXCLUDED.agent, projects = EXCLUDED.projects, folders = EXCLUDED.folders, last_seen_at = EXCLUDED.last_seen_at,
-			variables = EXCLUDED.variables, chooses_model = EXCLUDED.chooses_model
+			variables = EXCLUDED.variables, chooses_model = EXCLUDED.chooses_model, has_left = false
 		RETURNING id`, r.ID, r.WorkspaceID, r.BotID, r.OwnKey, r.Name, r.Agent, db.JSON(r.Projects), folders, r.LastSeenAt, db.JSON(r.Variables), r.ChoosesModel).Scan(&r.ID))
 	return r, err
 }
+
+// SignOff records that a runner of the calling bot has exited. It is offline until it announces itself again.
+func (s *Service) SignOff(ctx context.Context, runnerID id.ID) (*engine.Runner, error) {
+	caller, err := auth.WholeBot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var left []*engine.Runner
+	err = s.db.NewRaw("UPDATE runners SET has_left = true WHERE id = ? AND bot_id = ? RETURNING *", runnerID, caller.ActorID).Scan(ctx, &left)
+	if len(left) == 0 {
+		return nil, fault.First(err, fault.NotFound("id", id.Runner, runnerID))
+	}
+	return left[0], nil
+}
+
+// IsOnline reports whether a runner is online now.
+func (s *Service) IsOnline(r *engine.Runner) bool { return r.IsOnline(s.db.Now()) }
 
 func checkFolders(folders engine.Folders, projects []string) error {
 	if len(folders) > 0 && (len(folders) != len(projects) || slices.ContainsFunc(projects, func(name string) bool { return folders.Of(name).Project == "" })) {
@@ -74,7 +91,7 @@ func checkFolders(folders engine.Folders, projects []string) error {
 
 // Runners returns runners by id. A calling bot sees only its own.
 func (s *Service) Runners(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Runner, error) {
-	return inWorkspace[engine.Runner](ctx, s, ids, ownBot("bot_id"))
+	return inWorkspace[engine.Runner](ctx, s, ids, visibleBots("bot_id"))
 }
 
 // RunnersOf returns each bot's runners, by name.
@@ -84,7 +101,7 @@ func (s *Service) RunnersOf(ctx context.Context, botIDs []id.ID) (map[id.ID][]*e
 		return nil, err
 	}
 	q := db.Select[engine.Runner](s.db, caller.WorkspaceID).Where("bot_id IN (?)", bun.List(botIDs)).Order("name", "id")
-	ownBot("bot_id")(q, caller)
+	visibleBots("bot_id")(q, caller)
 	return db.Grouped(ctx, q, func(r *engine.Runner) id.ID { return r.BotID })
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
 )
@@ -80,12 +81,12 @@ func (s *Service) Logout(ctx context.Context) (id.ID, error) {
 	if err != nil {
 		return "", err
 	}
-	return caller.CredentialID, revoke(ctx, s.db, "id = ?", caller.CredentialID)
+	return caller.CredentialID, s.revokeAs(ctx, caller, caller.CredentialID)
 }
 
 // ChangePassword sets the caller's password, ends all their sign-ins, and starts a new one.
 func (s *Service) ChangePassword(ctx context.Context, current, next string) (signIn *SignIn, err error) {
-	caller, err := auth.Person(ctx, auth.Viewer)
+	caller, err := auth.Self(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +102,7 @@ func (s *Service) ChangePassword(ctx context.Context, current, next string) (sig
 		return nil, err
 	}
 	if !matched {
-		return nil, fault.Invalid("current", "is not your present password; if you have lost it, the server's operator can run errand admin reset-password")
+		return nil, fault.Invalid("current", "is not your present password; if you have lost it, ask an admin for a link that resets it, or the server's operator to run errand admin reset-password")
 	}
 	hash, err := hashPassword("new", next)
 	if err != nil {
@@ -118,6 +119,7 @@ func (s *Service) ChangePassword(ctx context.Context, current, next string) (sig
 		if err := setPassword(ctx, tx, u.ID, hash, passwordParentID(u, parent)); err != nil {
 			return err
 		}
+		s.audit.Record(tx, caller, audit.MemberChanged, u.ID, "Set the password of %s", u.Email)
 		signIn, err = s.signIn(ctx, tx, u, parent)
 		return err
 	})

@@ -2,9 +2,7 @@ package account
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +11,10 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/access"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/idempotency"
 	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/record"
 )
@@ -43,6 +44,9 @@ type Token struct {
 	ExpiresAt   *time.Time
 	// ParentID is the API token that this token was obtained with, if any. This token never outlives its parent.
 	ParentID id.ID `bun:",nullzero"`
+	access.Scope
+	// ResetsPassword is whether using this link removes its person's password.
+	ResetsPassword bool
 }
 
 // NewToken describes an API token: a bot's, or without BotID the caller's own.
@@ -50,38 +54,53 @@ type NewToken struct {
 	Name      string
 	BotID     id.ID
 	ExpiresAt *time.Time
+	// ReadOnly, BotIDs and Projects are a personal token's scope. A nil list stands for all.
+	ReadOnly       bool
+	BotIDs         []id.ID
+	Projects       []string
+	IdempotencyKey string
 }
 
 // CreateToken returns a new API token and its secret, which cannot be read again.
 func (s *Service) CreateToken(ctx context.Context, in NewToken) (t *Token, secret string, err error) {
-	needed := auth.Viewer
+	caller, err := auth.Self(ctx)
 	if in.BotID != "" {
-		needed = auth.Admin
+		caller, err = auth.Person(ctx, auth.Admin)
 	}
-	caller, err := auth.Person(ctx, needed)
 	if err = fault.First(err, text.CheckName("name", in.Name)); err != nil {
 		return nil, "", err
 	}
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
+		if t = newToken(tx, caller, personalToken, caller.ActorID, in.Name, in.ExpiresAt); in.BotID != "" {
+			t.Kind, t.ActorID = botToken, in.BotID
+		}
+		isRepeat, err := idempotency.Repeated(ctx, tx, caller, in.IdempotencyKey, t)
+		if secret = s.secretFor(t.Kind, t.ID, in.IdempotencyKey); isRepeat || err != nil {
+			return err
+		}
 		if in.ExpiresAt != nil && !in.ExpiresAt.After(tx.Now) {
 			return fault.Invalid("expiresAt", "is in the past; give a later time, or none")
 		}
-		t = newToken(tx, caller, personalToken, caller.ActorID, in.Name, in.ExpiresAt)
-		if in.BotID != "" {
-			if err := PinBot(ctx, tx, caller.WorkspaceID, "botId", in.BotID); err != nil {
-				return err
-			}
-			t.Kind, t.ActorID = botToken, in.BotID
+		if t.Scope, err = in.scope(ctx, tx, caller.WorkspaceID); err == nil && in.BotID != "" {
+			err = PinBot(ctx, tx, caller.WorkspaceID, "botId", in.BotID)
 		}
-		secret, err = issue(ctx, tx, caller, t)
-		return err
+		if err != nil {
+			return err
+		}
+		described, err := t.describe(ctx, tx)
+		if err != nil {
+			return err
+		}
+		s.audit.Record(tx, caller, audit.TokenCreated, t.ID, "Created %s", described)
+		return issue(ctx, tx, caller, t, secret)
 	})
 	return t, secret, err
 }
 
 // RevokeToken revokes an API token, and everything that was obtained with it. Only an admin may revoke another's token.
 func (s *Service) RevokeToken(ctx context.Context, tokenID id.ID) error {
-	if _, err := auth.Person(ctx, auth.Viewer); err != nil {
+	caller, err := auth.Self(ctx)
+	if err != nil {
 		return err
 	}
 	found, err := s.Tokens(ctx, []id.ID{tokenID})
@@ -91,7 +110,27 @@ func (s *Service) RevokeToken(ctx context.Context, tokenID id.ID) error {
 	if found[tokenID] == nil {
 		return fault.NotFound("id", id.Token, tokenID)
 	}
-	return revoke(ctx, s.db, "id = ?", tokenID)
+	return s.revokeAs(ctx, caller, tokenID)
+}
+
+func (s *Service) revokeAs(ctx context.Context, caller auth.Caller, tokenID id.ID) error {
+	return s.db.Transact(ctx, func(tx *db.Tx) error { return s.revokeAndRecord(ctx, tx, caller, "id = ?", tokenID) })
+}
+
+// revokeAndRecord is revoke with an entry in the audit log for each API token.
+func (s *Service) revokeAndRecord(ctx context.Context, tx *db.Tx, caller auth.Caller, where string, args ...any) error {
+	var revoked []*Token
+	if err := tx.NewRaw("DELETE FROM tokens WHERE "+where+" RETURNING *", args...).Scan(ctx, &revoked); err != nil {
+		return err
+	}
+	for _, t := range slices.DeleteFunc(revoked, func(t *Token) bool { return t.Kind == signInToken }) {
+		described, err := t.describe(ctx, tx)
+		if err != nil {
+			return err
+		}
+		s.audit.Record(tx, caller, audit.TokenRevoked, t.ID, "Revoked %s", described)
+	}
+	return nil
 }
 
 // Tokens returns API tokens by id.
@@ -140,24 +179,16 @@ func newToken(tx *db.Tx, creator auth.Caller, kind tokenKind, actorID id.ID, nam
 	}
 }
 
-// issue stores t with a new secret, and returns the secret. If the creator acts through an API token, that token
-// becomes t's parent.
-func issue(ctx context.Context, tx *db.Tx, creator auth.Caller, t *Token) (string, error) {
+// issue stores t with the hash of its secret. If the creator acts through an API token, that token becomes t's parent.
+func issue(ctx context.Context, tx *db.Tx, creator auth.Caller, t *Token, secret string) error {
 	parent, err := parentFor(ctx, tx, creator)
 	if err != nil {
-		return "", err
+		return err
 	}
 	t.tieTo(parent)
-	secret := secretPrefix + string(t.Kind) + "_" + strings.ToLower(rand.Text())
 	t.SecretHash = hashSecret(secret)
 	_, err = tx.NewInsert().Model(t).Exec(ctx)
-	return secret, err
-}
-
-// hashSecret hashes a token's secret. It needs no salt or slow hash, because a secret has 130 random bits.
-func hashSecret(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
+	return err
 }
 
 func revoke(ctx context.Context, conn bun.IDB, where string, args ...any) error {

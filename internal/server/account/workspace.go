@@ -60,5 +60,6 @@ func createWorkspace(ctx context.Context, tx *db.Tx, in NewWorkspace) (*User, er
 	if err := eventlog.Create(ctx, tx, w.ID); err != nil {
 		return nil, err
 	}
-	return addUser(ctx, tx, w.ID, NewMember{Email: in.AdminEmail, Name: cmp.Or(in.AdminName, in.AdminEmail), Role: auth.Admin})
+	admin := newUser(w.ID, auth.Admin)
+	return admin, insertUser(ctx, tx, admin, cmp.Or(in.AdminName, in.AdminEmail), in.AdminEmail)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/account"
 	"github.com/errand/errand/internal/server/app/metrics"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/blob"
 	"github.com/errand/errand/internal/server/infra/db"
@@ -21,6 +22,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/ratelimit"
 	"github.com/errand/errand/internal/server/infra/request"
 	"github.com/errand/errand/internal/server/infra/wake"
+	"github.com/errand/errand/internal/server/sso"
 	"github.com/errand/errand/internal/server/task"
 	"github.com/errand/errand/internal/server/webhook/botcall"
 	"github.com/errand/errand/internal/server/webhook/notify"
@@ -38,20 +40,22 @@ type App struct {
 	name  string
 	redis *redis.Options
 	// redisClient is for everything but the workers, whose client has its own hooks.
-	redisClient *redis.Client
-	files       *blob.Store
-	bus         *wake.Bus
-	events      *eventlog.Log
-	jobs        *job.Outbox
-	tasks       *task.Service
-	outbound    *safehttp.Client
-	webhooks    *notify.Service
-	calls       *botcall.Caller
-	gate        *auth.Gate
-	rate        *ratelimit.Limiter
-	memory      *memlimit.Pool
-	proxies     request.Proxies
-	metrics     *metrics.Metrics
+	redisClient  *redis.Client
+	files        *blob.Store
+	bus          *wake.Bus
+	events       *eventlog.Log
+	audit        audit.Log
+	singleSignOn *sso.Handler
+	jobs         *job.Outbox
+	tasks        *task.Service
+	outbound     *safehttp.Client
+	webhooks     *notify.Service
+	calls        *botcall.Caller
+	gate         *auth.Gate
+	rate         *ratelimit.Limiter
+	memory       *memlimit.Pool
+	proxies      request.Proxies
+	metrics      *metrics.Metrics
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -119,8 +123,9 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		}
 	}
 	a.events = eventlog.NewLog(a.db, a.bus, a.config.Log)
+	a.audit = audit.Log{DB: a.db, Events: a.events}
 	a.jobs = job.NewOutbox(a.db, a.bus)
-	a.Accounts = account.NewService(a.db, key, a.config.Outbound)
+	a.Accounts = account.NewService(a.db, a.events, key, a.config.Outbound)
 	a.tasks = task.NewService(a.db, a.events, a.jobs, a.files, a.Accounts, key)
 
 	a.outbound = safehttp.NewClient(a.config.Outbound, a.config.Clock)
@@ -130,6 +135,11 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	})
 	a.webhooks = &notify.Service{
 		DB: a.db, Events: a.events, Jobs: a.jobs, Tasks: a.tasks, Client: a.outbound, Key: key.For(auth.WebhookSecrets), ServerURL: serverURL,
+		Accounts: a.Accounts, Audit: a.audit, Log: a.config.Log,
+	}
+	a.singleSignOn = &sso.Handler{
+		Config: a.config.SSO, Accounts: a.Accounts, Key: key.For("single sign-on"),
+		CookieName: a.name + "-sso", PublicURL: a.config.PublicURL, Clock: a.config.Clock, Log: a.config.Log,
 	}
 	a.events.Listener = a.webhooks.Wake
 

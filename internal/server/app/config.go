@@ -13,6 +13,7 @@ import (
 
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/request"
+	"github.com/errand/errand/internal/server/sso"
 	"github.com/errand/errand/internal/server/webhook/safehttp"
 )
 
@@ -45,6 +46,7 @@ type Config struct {
 	EventRetention time.Duration
 	// AllowedOrigins are the origins of other front ends, whose pages may call the API and use the console's cookie.
 	AllowedOrigins []string
+	SSO            sso.Config
 	// TrustedProxies are the addresses and ranges whose X-Forwarded-For header is trusted.
 	TrustedProxies []string
 	// RateLimit is the requests per second that one token may make, or 0 for no limit.
@@ -86,6 +88,9 @@ func (c Config) complete() (Config, error) {
 		return c, fmt.Errorf("the public URL %q is not one that a browser can open; write it as https://errand.example.com", c.PublicURL)
 	}
 	var err error
+	if c.SSO, err = c.SSO.Complete(); err != nil {
+		return c, err
+	}
 	c.AllowedOrigins, err = normalizeOrigins(c.AllowedOrigins)
 	return c, cmp.Or(auth.CheckKey(c.SecretKey), err)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/server/api/webui/console"
 	"github.com/errand/errand/internal/server/api/webui/playground"
 	"github.com/errand/errand/internal/server/policy"
+	"github.com/errand/errand/internal/server/sso"
 )
 
 // Serve serves HTTP until ctx ends. Requests in progress then finish, and subscribers are told to resume.
@@ -22,7 +23,8 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	}
 	api := graph.NewHandler(graph.Config{
-		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Webhooks: a.webhooks, Rules: &policy.Service{DB: a.db},
+		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Webhooks: a.webhooks, Rules: &policy.Service{DB: a.db, Audit: a.audit},
+		Audit: a.audit, HasSingleSignOn: a.config.SSO.Issuer != "",
 		Gate: a.gate, Memory: a.memory, Observer: a.metrics,
 		CookieName: a.name, PublicURL: a.config.PublicURL, AllowedOrigins: a.config.AllowedOrigins, Log: a.config.Log,
 	})
@@ -38,6 +40,10 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	mux.Handle(files.Pattern, withFirstByteTimeout(files.Handler(a.tasks, a.config.Log)))
 	mux.Handle(files.PatchPattern, withFirstByteTimeout(files.PatchHandler(a.tasks, a.config.Log)))
 	mux.Handle(trigger.Pattern, withWriteDeadline(trigger.Handler(a.tasks, a.config.Log)))
+	if a.config.SSO.Issuer != "" {
+		mux.Handle("GET "+sso.StartPath, withWriteDeadline(a.singleSignOn))
+		mux.Handle("GET "+sso.CallbackPath, withWriteDeadline(a.singleSignOn))
+	}
 	mux.Handle("/playground", withWriteDeadline(playground.Handler()))
 	mux.Handle("/playground/", withWriteDeadline(playground.Handler()))
 	mux.Handle("/", withWriteDeadline(console.Handler()))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"sync"
 	"time"
 
 	"github.com/errand/errand/internal/base/id"
@@ -40,6 +41,12 @@ func (a *App) Work(ctx context.Context) error {
 		}
 		handlers[c.kind] = a.handlerOf(c)
 	}
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	listening.Go(func() { a.webhooks.ListenForAnswers(ctx) })
+
 	outgoing := a.calls.Handlers()
 	maps.Copy(outgoing, a.webhooks.Handlers())
 	return worker.Run(ctx, worker.Config{

@@ -6,6 +6,7 @@ import (
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/access"
 )
 
 // Role is what a person may do in their workspace.
@@ -27,6 +28,8 @@ type Caller struct {
 	ActorID id.ID
 	// Role is empty for a bot.
 	Role Role
+	// Scope is that of a person's API token. Role is already lowered to what it allows.
+	Scope access.Scope
 	// CredentialID is the token that the caller sent, or the execution whose secret they sent. It is empty for the
 	// server's operator.
 	CredentialID id.ID
@@ -36,6 +39,21 @@ type Caller struct {
 
 // IsBot reports whether the caller is a bot, by its token or by an execution's secret.
 func (c Caller) IsBot() bool { return c.Role == "" }
+
+// IsConfined reports whether the caller sees only some of its workspace's work: it is a bot, or its token is limited.
+func (c Caller) IsConfined() bool { return c.IsBot() || c.Scope.IsLimited() }
+
+// Within returns a person as they act through a token with a scope. Such a token never has an admin's rights, which
+// would let it reach past its scope.
+func (c Caller) Within(scope access.Scope) Caller {
+	switch c.Scope = scope; {
+	case scope.ReadOnly:
+		c.Role = Viewer
+	case scope.IsLimited() && c.Role == Admin:
+		c.Role = Member
+	}
+	return c
+}
 
 // Rights returns a caller with the same read access but no identity: any person with the same role, or the same bot
 // with any of its tokens.
@@ -49,7 +67,10 @@ func (c Caller) Rights() Caller {
 // Has reports whether the caller is a person with at least the given role.
 func (c Caller) Has(role Role) bool { return ranks[c.Role] >= ranks[role] }
 
-var errNoToken = fault.Unauthenticated(`this needs a token; send the header "Authorization: Bearer <token>"`)
+var (
+	errNoToken = fault.Unauthenticated(`this needs a token; send the header "Authorization: Bearer <token>"`)
+	errScoped  = fault.Forbidden("a token that is read-only, or limited to some bots or projects, may not do this; use another")
+)
 
 type (
 	callerKey struct{}
@@ -109,10 +130,24 @@ func Person(ctx context.Context, role Role) (Caller, error) {
 		return Caller{}, err
 	case caller.IsBot():
 		return Caller{}, fault.Forbidden("a bot may not do this; use a person's token")
+	case !caller.Has(role) && caller.Scope.ReadOnly:
+		return Caller{}, fault.Forbidden("this token is read-only; use another")
+	case role == Admin && caller.Scope.IsLimited():
+		return Caller{}, errScoped
 	case !caller.Has(role):
 		return Caller{}, fault.Forbidden("this needs the role %s, and yours is %s; ask an admin", role, caller.Role)
 	}
 	return caller, nil
+}
+
+// Self returns the caller if it is a person who may manage their own account. A token with a scope may not, or it could
+// obtain a credential that has none.
+func Self(ctx context.Context) (Caller, error) {
+	caller, err := Person(ctx, Viewer)
+	if err == nil && caller.Scope != (access.Scope{}) {
+		return Caller{}, errScoped
+	}
+	return caller, err
 }
 
 // Bot returns the caller if it has a bot's token or an execution's secret.

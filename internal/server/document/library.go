@@ -14,28 +14,28 @@ import (
 
 // Library reads the documents that a caller may see.
 type Library struct {
-	db   *db.DB
-	bots BotRights
+	db       *db.DB
+	confined Rights
 }
 
-// BotRights says what a bot may read, each as a query for ids. A person reads all of their workspace's documents.
-type BotRights struct {
-	// Owners selects the tasks and bots whose documents the bot may read in full.
+// Rights says what a confined caller may read, each as a query for ids. Anyone else reads all of their workspace's documents.
+type Rights struct {
+	// Owners selects the tasks and bots whose documents the caller may read in full.
 	Owners func(bun.IDB, auth.Caller) *bun.SelectQuery
-	// Given selects further single versions that the bot may read.
+	// Given selects further single versions that the caller may read.
 	Given func(bun.IDB, auth.Caller) *bun.SelectQuery
 }
 
 // NewLibrary returns the library of a database.
-func NewLibrary(database *db.DB, bots BotRights) *Library {
-	return &Library{db: database, bots: bots}
+func NewLibrary(database *db.DB, confined Rights) *Library {
+	return &Library{db: database, confined: confined}
 }
 
 func (l *Library) documents(ctx context.Context) (*bun.SelectQuery, error) {
 	caller, err := auth.From(ctx)
 	q := db.Select[Document](l.db, caller.WorkspaceID)
-	if caller.IsBot() {
-		q.Where("?", db.Among(l.bots.Owners(l.db, caller), "document.owner_id"))
+	if caller.IsConfined() {
+		q.Where("?", db.Among(l.confined.Owners(l.db, caller), "document.owner_id"))
 	}
 	return q, err
 }
@@ -43,9 +43,9 @@ func (l *Library) documents(ctx context.Context) (*bun.SelectQuery, error) {
 func (l *Library) versions(ctx context.Context) (*bun.SelectQuery, error) {
 	caller, err := auth.From(ctx)
 	q := db.Select[Version](l.db, caller.WorkspaceID)
-	if caller.IsBot() {
+	if caller.IsConfined() {
 		open, _ := l.documents(ctx)
-		q.Where("? OR ?", db.Among(open.Column("id"), "version.document_id"), db.Among(l.bots.Given(l.db, caller), "version.id"))
+		q.Where("? OR ?", db.Among(open.Column("id"), "version.document_id"), db.Among(l.confined.Given(l.db, caller), "version.id"))
 	}
 	return q, err
 }

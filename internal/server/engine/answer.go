@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/errand/errand/internal/base/fault"
@@ -66,6 +67,8 @@ func (q *Intervention) checkAnswer(answer Response) error {
 			values[i] = fmt.Sprintf("%.100q", choice.Value)
 		}
 		return fault.Invalid("action", "must be one of %s", strings.Join(values, ", "))
+	case text.Blank(text.Of(answer.Message)) && slices.ContainsFunc(q.Actions, func(c Choice) bool { return c.NeedsMessage && c.Value == *answer.Action }):
+		return fault.Invalid("message", "must hold your answer, since this choice leaves it to your own words")
 	}
 	return text.CheckBody("message", text.Of(answer.Message))
 }

@@ -26,7 +26,7 @@ func (c *Change) checkTaskBase(base string) error {
 		return checkBranchBase(base)
 	}
 	switch other := read(c, Tasks, id.ID(base)); {
-	case other == nil || other.WorkspaceID != c.Actor.WorkspaceID:
+	case !c.isKnown(other):
 		return fault.NotFound("base", id.Task, id.ID(base))
 	case c.task != nil && other.ID == c.task.ID:
 		return fault.Invalid("base", "is this task itself; name another task, or a branch")
@@ -79,7 +79,7 @@ func (c *Change) findBaseSession(s *Session) {
 // keepBaseOfUnattendedTask gives a scheduled or triggered task that has no base the one that its run found, so that later runs do not depend on what is checked out.
 func (c *Change) keepBaseOfUnattendedTask(s *Session, found string) {
 	if t := c.task; t.Base == "" && s.Base == "" && s.Worktree && t.Worktree && (t.ScheduleEnabled || t.TriggerID != "") && found != "" && checkBranchBase(found) == nil {
-		t.Base, t.UpdatedAt = found, c.Now
-		c.emitForTask(TaskUpdated, Facts{})
+		t.Base = found
+		c.recordEdit()
 	}
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/errand/errand/internal/base/id"
@@ -57,17 +56,17 @@ func (c *Change) findFolder(botID id.ID, project string) (string, Binding) {
 
 // currentRunners returns a bot's runners that are online or, if none is, the one that was seen last.
 func (c *Change) currentRunners(botID id.ID) []*Runner {
-	runners := slices.Clone(read(c, BotRunners, botID))
-	if offline := slices.IndexFunc(runners, func(r *Runner) bool { return !r.IsOnline(c.Now) }); offline >= 0 {
-		return runners[:max(offline, 1)]
+	runners := read(c, BotRunners, botID)
+	if online := slices.DeleteFunc(slices.Clone(runners), func(r *Runner) bool { return !r.IsOnline(c.Now) }); len(online) > 0 {
+		return online
 	}
-	return runners
+	return slices.Clone(runners[:min(1, len(runners))])
 }
 
 // bindTask binds the task to its folder, unless it is bound already. It stays unbound until a runner offers its project.
 func (c *Change) bindTask() {
 	if t := c.task; t.FolderKey == "" {
-		t.BoundProject, t.Binding = c.findFolder(t.BotID, cmp.Or(t.Project, t.BoundProject))
+		t.BoundProject, t.Binding = c.findFolder(t.BotID, t.WorkProject())
 	}
 }
 

@@ -30,6 +30,11 @@ type Bot struct {
 	EndpointSecret               []byte // encrypted
 }
 
+// Revision changes with each setting that an admin edits.
+func (b *Bot) Revision() string {
+	return record.Revision(b.Name, b.MaxConcurrency, b.EndpointURL, b.EndpointAgentID, b.EndpointSecret)
+}
+
 // HeldAt reports whether a spent quota keeps the bot from starting work at a time.
 func (b *Bot) HeldAt(t time.Time) bool { return b.HeldUntil != nil && b.HeldUntil.After(t) }
 
@@ -52,7 +57,7 @@ func (b *Bot) RequirePull() error {
 // activeBot returns a bot that is not archived, and cannot be until the change is committed.
 func (c *Change) activeBot(workspaceID id.ID, field string, botID id.ID) (*Bot, error) {
 	bot := read(c, PinnedBots, botID)
-	if bot == nil || bot.WorkspaceID != workspaceID {
+	if bot == nil || bot.WorkspaceID != workspaceID || !c.Actor.Scope.CoversBot(botID) {
 		return nil, fault.NotFound(field, id.Bot, botID)
 	}
 	return bot, bot.RequireActive(field)

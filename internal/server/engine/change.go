@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/access"
 	"github.com/errand/errand/internal/server/record"
 )
 
@@ -27,6 +28,8 @@ type Actor struct {
 	// ExecutionID is set if the bot showed that execution's secret instead of its own token.
 	ExecutionID id.ID
 	IsAdmin     bool
+	// Scope is that of a person's token. Apply refuses a change that reaches past it.
+	Scope access.Scope
 }
 
 // Change is one application of a rule. It hands out copies of the stored records, and remembers them so that it can tell what changed.
@@ -75,7 +78,11 @@ func Apply(state *State, env Env, rule func(*Change) error) (effects *Effects, e
 	if err := rule(c); err != nil {
 		return nil, err
 	}
-	return c.collectEffects(), nil
+	effects = c.collectEffects()
+	if err := c.checkScope(); err != nil {
+		return nil, err
+	}
+	return effects, nil
 }
 
 func (c *Change) collectEffects() *Effects {

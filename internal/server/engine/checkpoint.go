@@ -81,6 +81,7 @@ func (c *Change) reportCheckpoint(e *Execution, in NewCheckpoint) *Checkpoint {
 		}
 		if in.Diffs[OfSession] != "" && subtask.Index >= s.DiffFrom {
 			s.DiffID, s.DiffFrom = in.Diffs[OfSession], subtask.Index
+			s.DiffLacksChildren = s.DiffLacksChildren && e.Finished() // A late report is from before they worked.
 		}
 	}
 	c.releaseDiffs(s, candidates...)

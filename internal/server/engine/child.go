@@ -38,6 +38,8 @@ type ChildState struct {
 	ChildCount int
 	// NewChildren have not been allowed to start yet.
 	NewChildren []NewChildRef `bun:",nullzero"`
+	// DiffLacksChildren is set from when children have changed its files until its next snapshot.
+	DiffLacksChildren bool
 }
 
 // NewChildRef is a child that has not been allowed to start. It is stored, so a JSON name never changes.
@@ -94,7 +96,7 @@ func (c *Change) checkChild(s *Session, e *Execution, in NewChild) error {
 	t := c.task
 	switch left := t.MaxChildren - s.ChildCount; {
 	case !t.MayCreateChildren():
-		return fault.Forbidden("this task may not create child tasks, so do the work yourself; a person allows them with maxChildren")
+		return fault.Forbidden("this task may not create child tasks, so do the work yourself; a person allows them in the task's settings")
 	case !e.kind().hasAgent || !e.kind().isPrompt:
 		return fault.Conflict("child tasks cannot be created while the work is being landed; do this yourself")
 	case left <= 0:

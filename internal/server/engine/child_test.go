@@ -208,3 +208,20 @@ func TestAChildCannotBeMadeToWaitForItsParent(t *testing.T) {
 	}))
 	assert.Empty(t, s.TheTask().After)
 }
+
+func TestAStoppedParentDoesNotLandMergedWorkThatItsDiffLacks(t *testing.T) {
+	s := newFamily(t)
+	quick := s.spawn("Quick")
+	s.spawn("Slow")
+	s.Complete()
+	s.focus(quick)
+	s.change()
+	_, err := s.World.Claim(s.BotID, engine.ClaimRequest{RunnerID: s.RunnerID, ExecutionID: s.Latest().ID}) // its merge
+	s.Must(err)
+	s.Complete()
+	s.focus(s.parent)
+	s.Stop()
+	s.Must(s.ToSession(func(c *engine.Change, session *engine.Session) error { return c.SkipPrompt(session, "") }))
+	assert.Equal(t, engine.ReviewOpen, s.TheSession().Review)
+	assert.ErrorContains(t, s.land(engine.LandByMerge), "does not show its child tasks' changes")
+}

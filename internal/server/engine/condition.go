@@ -57,7 +57,8 @@ func (c *Change) conditionFor(isManual bool) *Condition {
 		return nil
 	}
 	condition := &Condition{Name: t.Condition, IsAdvisory: isManual, SeenCommit: text.OrNil(t.SeenCommit), PreviousExecutionID: t.CurrentExecutionID}
-	if seen := c.Session(t.SeenSessionID); seen != nil && seen.BranchState != nil {
+	// A branch that has merged its base also has other people's commits, which no run has been told about.
+	if seen := c.Session(t.SeenSessionID); seen != nil && seen.BranchState != nil && !seen.HasMergedBase {
 		condition.WorkCommit = new(seen.BranchState.Head)
 	}
 	return condition

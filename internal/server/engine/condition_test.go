@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -104,4 +105,31 @@ func TestASkippedDeliveryCanBeReplayed(t *testing.T) {
 	assert.Equal(t, []any{engine.DeliverySkipped, 2}, []any{skipped.Status, s.TheTask().SkippedRuns.Count})
 	s.Must(s.ToTask(func(c *engine.Change) error { return enginetest.Error(c.ReplayDelivery(skipped.ID, "")) }))
 	assert.Nil(t, s.Latest().Condition)
+}
+
+func TestABranchThatMergedItsBaseDoesNotHideTheBasesCommits(t *testing.T) {
+	for _, hasConflict := range []bool{false, true} {
+		s := landingStory{enginetest.NewStory(t)}
+		s.RunnerID = s.AddRunner(s.BotID, "app")
+		s.Announce(s.RunnerID, engine.Folder{Project: "app", Key: "key", Conditions: []string{engine.ConditionChanged}})
+		in := s.NewTask("Tidy up")
+		in.Condition, in.Land = engine.ConditionChanged, engine.LandByMerge
+		s.Create(in)
+		s.Claim()
+		answerCondition(s.Story, engine.ConditionReport{IsMet: true, Commit: "one"})
+		s.Must(s.AsBot(func(c *engine.Change, e *engine.Execution) error {
+			_, _, err := c.ReportCheckpoint(e, engine.NewCheckpoint{SubtaskID: e.SubtaskID, Ref: "ref", ChangesFiles: true, Last: true})
+			state := engine.BranchState{Branch: "b", Base: "main", Head: "work"}
+			return cmp.Or(err, c.ReportBranch(c.Session(e.SessionID), engine.BranchReport{RunnerID: s.RunnerID, BranchState: state}))
+		}))
+		s.Complete()
+		if s.Claim(); hasConflict {
+			s.FailWith(engine.Failure{Code: "LANDING_CONFLICT"})
+			s.change()
+			s.Claim()
+		}
+		s.Complete()
+		s.Must(s.ToTask(func(c *engine.Change) error { return c.Run("") }))
+		assert.Equal(t, hasConflict, s.Latest().Condition.WorkCommit == nil)
+	}
 }

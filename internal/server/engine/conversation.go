@@ -31,6 +31,9 @@ func (c *Change) OpenSession(in NewSession) (*Session, error) {
 		return nil, err
 	}
 	if known := c.sessionOfConversation(in.ExternalID); known != nil {
+		if !isCovered(c.Actor.Scope, known) {
+			return nil, errOutsideScope
+		}
 		return known, in.checkMatches(known)
 	}
 	project, binding := c.findFolder(in.BotID, in.Project)

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -38,6 +40,28 @@ type DailyCapInput struct {
 	MaxCostUSD *float64
 	MaxTokens  *int64
 	Timezone   string
+	// IfRevision, unless nil, must be the cap's revision, or empty if there is to be no cap yet.
+	IfRevision *string
+}
+
+// Describe says what the input sets, for the audit log.
+func (in DailyCapInput) Describe() string {
+	var limits []string
+	if in.MaxCostUSD != nil {
+		limits = append(limits, Dollars(*in.MaxCostUSD))
+	}
+	if in.MaxTokens != nil {
+		limits = append(limits, humanize.Comma(*in.MaxTokens)+" tokens")
+	}
+	return cmp.Or(strings.Join(limits, " and "), "none")
+}
+
+// Revision changes with the cap's limits and zone. It is empty for no cap.
+func (d *DailyCap) Revision() string {
+	if d == nil {
+		return ""
+	}
+	return record.Revision(d.MaxCostUSD, d.MaxTokens, d.Timezone)
 }
 
 // SetDailyCap replaces the cap of a bot or of the acting admin's workspace. Work that it no longer stops then resumes.
@@ -53,7 +77,7 @@ func (c *Change) SetDailyCap(in DailyCapInput) error {
 	if in.MaxTokens != nil {
 		err = fault.First(err, fault.Range("maxTokens", *in.MaxTokens, 1, maxTokens))
 	}
-	if err = fault.First(err, checkCostLimit("maxCostUsd", in.MaxCostUSD)); err != nil {
+	if err = fault.First(err, checkCostLimit("maxCostUsd", in.MaxCostUSD), record.CheckRevision(in.IfRevision, get(c, DailyCaps, subject).Revision())); err != nil {
 		return err
 	}
 	wanted := DailyCap{

@@ -44,7 +44,7 @@ func (c *Change) settleDependencies(before, wanted Settings) ([]id.ID, error) {
 	}
 	needEach(c, Tasks, added)
 	for _, taskID := range added {
-		if other := read(c, Tasks, taskID); other == nil || other.WorkspaceID != c.Actor.WorkspaceID {
+		if !c.isKnown(read(c, Tasks, taskID)) {
 			return nil, fault.NotFound("after", id.Task, taskID)
 		}
 	}

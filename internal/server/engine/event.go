@@ -54,6 +54,7 @@ type Event struct {
 	Type                                  string
 	WorkspaceID, ActorID                  id.ID
 	BotID, TaskID, SessionID, ExecutionID id.ID
+	Project                               string
 	Facts                                 Facts
 }
 
@@ -88,6 +89,8 @@ type Facts struct {
 	CheckpointID   id.ID              `json:"checkpointId,omitempty"`
 	DocumentID     id.ID              `json:"documentId,omitempty"`
 	Version        int                `json:"version,omitempty"`
+	Action         string             `json:"action,omitempty"`
+	SubjectID      id.ID              `json:"subjectId,omitempty"`
 }
 
 // emit adds an event about an execution.
@@ -106,20 +109,21 @@ func (c *Change) emitAsServer(e *Execution, eventType string, facts Facts) {
 func (c *Change) emitForTask(eventType string, facts Facts) {
 	t := c.task
 	c.effects.Events = append(c.effects.Events, Event{
-		Type: eventType, WorkspaceID: t.WorkspaceID, ActorID: c.Actor.ID, BotID: t.BotID, TaskID: t.ID, Facts: facts,
+		Type: eventType, WorkspaceID: t.WorkspaceID, ActorID: c.Actor.ID, BotID: t.BotID, TaskID: t.ID, Project: t.WorkProject(), Facts: facts,
 	})
 }
 
 // emitForSession adds an event about a session alone.
 func (c *Change) emitForSession(s *Session, eventType string, facts Facts) {
 	c.effects.Events = append(c.effects.Events, Event{
-		Type: eventType, WorkspaceID: s.WorkspaceID, ActorID: c.Actor.ID, BotID: s.BotID, TaskID: s.TaskID, SessionID: s.ID, Facts: facts,
+		Type: eventType, WorkspaceID: s.WorkspaceID, ActorID: c.Actor.ID, BotID: s.BotID, TaskID: s.TaskID, SessionID: s.ID,
+		Project: s.Project, Facts: facts,
 	})
 }
 
 func (c *Change) executionEvent(e *Execution, eventType string, facts Facts) Event {
 	return Event{
 		Type: eventType, WorkspaceID: e.WorkspaceID, ActorID: c.Actor.ID,
-		BotID: e.BotID, TaskID: e.TaskID, SessionID: e.SessionID, ExecutionID: e.ID, Facts: facts,
+		BotID: e.BotID, TaskID: e.TaskID, SessionID: e.SessionID, ExecutionID: e.ID, Project: e.Project, Facts: facts,
 	}
 }

@@ -36,8 +36,8 @@ func TestRandomFamiliesEndWithEveryResultReportedOnce(t *testing.T) {
 		w.author, w.reviewer, w.OnCommit = w.AddBot(enginetest.PullBot, 3), w.AddBot(enginetest.PullBot, 1), w.observe
 		w.runnerID = w.AddRunner(w.author, "app")
 		w.Announce(w.runnerID, engine.Folder{Project: "app", Key: "key", Conditions: []string{engine.ConditionChanged}})
-		for range 2 {
-			in := engine.NewTask{Settings: engine.DefaultSettings(w.author, "Split"), Start: true, Schedule: &schedule.Input{Cron: new("@hourly")}}
+		for i := range 3 {
+			in := engine.NewTask{Settings: engine.DefaultSettings(w.author, "Split"), Start: i > 0, Schedule: &schedule.Input{Cron: new("@hourly")}}
 			in.MaxChildren, in.ReviewerID, in.Land, in.MaxRounds, in.Condition = 4, w.reviewer, engine.LandByMerge, 2, engine.ConditionChanged
 			require.NoError(t, enginetest.Error(w.CreateTask(in)))
 		}

@@ -108,13 +108,15 @@ func checkSquash(mode LandMode, squash bool) error {
 func (c *Change) requireLandable(s *Session, mode LandMode, namedBase string) error {
 	switch {
 	case s.RunnerID == "":
-		return fault.Conflict("no runner holds this session's files, so there is nothing to land; take its patchUrl to git apply")
+		return fault.Conflict("no runner holds this session's files, so there is nothing to land; download its patch, and use git apply")
 	case mode == LandByMerge && !s.Worktree:
 		return fault.Conflict("this session works in the project's own folder, so its changes are there already; commit them and accept it, or push them or open a pull request")
 	case mode == LandByMerge && s.PullRequest.isOpen() && namedBase == "":
 		return fault.Conflict("this session's pull request #%d is open; merge it there, or name a base to merge past it", s.PullRequest.Number)
 	case c.queue(s).failed() != nil:
 		return fault.Conflict("a prompt of this session did not complete or pass its checks, and its changes would land too; retry or skip it first")
+	case s.DiffLacksChildren && c.Actor.ID.Kind() == id.User:
+		return fault.Conflict("this session's diff does not show its child tasks' changes yet, and they would land too; send it a prompt first")
 	}
 	return nil
 }

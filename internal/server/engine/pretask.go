@@ -105,6 +105,9 @@ func (c *Change) AddPretask(s *Session, in NewPretask) (*Pretask, error) {
 	return nil, fault.New(fault.CodeConflict, "idempotencyKey", "made a pretask that has since been deleted; use a new key to queue another")
 }
 
+// PretaskRevision returns the revision of a pretask that has this content.
+func PretaskRevision(content string) string { return record.Revision(content) }
+
 // UpdatePretask rewrites a pending pretask.
 func (c *Change) UpdatePretask(s *Session, pretaskID id.ID, content string) (*Pretask, error) {
 	p, err := c.idlePretask(s, pretaskID, "edit")
@@ -123,6 +126,14 @@ func (c *Change) UpdatePretask(s *Session, pretaskID id.ID, content string) (*Pr
 	p.Content, p.FromTask, p.FromForge, p.UpdatedAt = content, false, false, c.Now
 	c.emitForSession(s, PretaskQueueChanged, Facts{})
 	return p, nil
+}
+
+// CheckPretaskRevision refuses an edit that was made against other content than the pretask has, unless revision is nil.
+func (c *Change) CheckPretaskRevision(pretaskID id.ID, revision *string) error {
+	if revision == nil || get(c, Pretasks, pretaskID) == nil {
+		return nil
+	}
+	return record.CheckRevision(revision, PretaskRevision(c.contentOf(get(c, Pretasks, pretaskID))))
 }
 
 // DeletePretask removes a pending pretask.

@@ -56,6 +56,8 @@ type Intervention struct {
 type Choice struct {
 	Label string `json:"label"`
 	Value string `json:"value"`
+	// NeedsMessage is whether the choice means nothing without a person's own words.
+	NeedsMessage bool `json:"needsMessage,omitempty"`
 }
 
 // Choices are a question's answers on offer. If there are none, the answer is free text.
@@ -169,7 +171,7 @@ func (q *Intervention) setChoices(choices []Choice, defaultAction *string) error
 		return fault.Limit("actions", "may hold at most %d; offer none to get a free-text answer", maxChoices)
 	}
 	for i, choice := range choices {
-		choice = Choice{Label: text.SanitizeLine(choice.Label), Value: text.SanitizeBody(choice.Value)}
+		choice.Label, choice.Value = text.SanitizeLine(choice.Label), text.SanitizeBody(choice.Value)
 		if choice.Value == "" || q.Actions.has(choice.Value) {
 			return fault.Invalid(fmt.Sprintf("actions[%d].value", i), "must not be empty, and must differ from the other actions' values")
 		}

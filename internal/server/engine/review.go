@@ -33,10 +33,12 @@ type LandingState struct {
 	HasUncheckedWork bool
 	// HasFeedbackToPush is set when the agent has worked on a pull request's feedback, until that round ends.
 	HasFeedbackToPush bool
-	LatestLandingID   id.ID `bun:",nullzero"`
-	BranchState       *BranchState
-	PullRequest       *PullRequest
-	SecondOpinion     *SecondOpinion
+	// HasMergedBase is whether its branch has taken in commits from its base that it did not start with.
+	HasMergedBase   bool
+	LatestLandingID id.ID `bun:",nullzero"`
+	BranchState     *BranchState
+	PullRequest     *PullRequest
+	SecondOpinion   *SecondOpinion
 	// IsWatched is derived: see needsWatching.
 	IsWatched bool
 }
@@ -64,6 +66,10 @@ func (c *Change) noteWorkOf(s *Session, e *Execution) {
 func (s *Session) noteEnd(ended *Execution) {
 	if ended.MergesBase && ended.Claimed() {
 		s.noteNewWork() // Its diff does not show the merge.
+		s.HasMergedBase = true
+	}
+	if ended.Status == Completed && ended.kind().isPrompt {
+		s.DiffLacksChildren = false // Its bot may report no diffs at all.
 	}
 	hasNoChecks := ended.kind().isPrompt && ended.kind().isChecked && ended.CheckStage == ""
 	if ended.Status == Completed && (ended.CheckVerdict == ResultPassed || hasNoChecks) {

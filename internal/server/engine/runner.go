@@ -32,10 +32,14 @@ type Runner struct {
 	Variables    []string `bun:",nullzero"`
 	ChoosesModel bool
 	LastSeenAt   time.Time
+	// HasLeft is whether it has signed off since then.
+	HasLeft bool
 }
 
-// IsOnline reports whether the runner has announced itself lately.
-func (r *Runner) IsOnline(now time.Time) bool { return !r.LastSeenAt.Before(now.Add(-onlineFor)) }
+// IsOnline reports whether the runner has announced itself lately, and has not signed off.
+func (r *Runner) IsOnline(now time.Time) bool {
+	return !r.HasLeft && !r.LastSeenAt.Before(now.Add(-onlineFor))
+}
 
 // Checks returns the names of a project's checks.
 func (r *Runner) Checks(project string) []string { return r.Folders.Of(project).Checks }

@@ -77,11 +77,11 @@ func haveSameTimes(a schedule.Schedule, b *schedule.Schedule) bool {
 func (c *Change) SetScheduleEnabled(enabled bool) error {
 	t := c.task
 	if t.Schedule == nil {
-		return fault.Conflict("this task has no schedule; give it one with updateTask")
+		return fault.Conflict("this task has no schedule; edit it to give it one")
 	}
 	if enabled && !t.ScheduleEnabled {
 		if t.Schedule.Next(c.Now).IsZero() {
-			return fault.Conflict("this schedule's time has passed; give the task a new one with updateTask")
+			return fault.Conflict("this schedule's time has passed; edit the task to give it a new one")
 		}
 		if _, err := c.activeBot(t.WorkspaceID, "", t.BotID); err != nil {
 			return err

@@ -175,12 +175,15 @@ func (c *Change) takeVerdict(e *Execution) error {
 	if e.Awaited = nil; review == nil {
 		return c.failReview(e, "the reviewer's task was deleted")
 	}
-	verdict := read(c, Sessions, read(c, Executions, review.CurrentExecutionID).SessionID).Verdict
+	reviewers := read(c, Sessions, read(c, Executions, review.CurrentExecutionID).SessionID)
+	verdict := reviewers.Verdict
 	switch {
 	case review.Standing != standingDone:
 		return c.failReview(e, fmt.Sprintf("the reviewer's task, %s, %s", review.ID, obstacles[review.Standing]))
 	case verdict == nil:
 		return c.failReview(e, fmt.Sprintf("the reviewer's task, %s, ended without a verdict", review.ID))
+	case reviewers.Review != "" && !reviewers.Worktree:
+		return c.failReview(e, fmt.Sprintf("the reviewer's task, %s, changed files in the project's folder, which nobody has checked", review.ID))
 	case verdict.IsApproved:
 		if e.Summary = strings.TrimSpace("Approved. " + verdict.Text); opinion.Status == OpinionPending {
 			opinion.Status = OpinionApproved
@@ -190,8 +193,8 @@ func (c *Change) takeVerdict(e *Execution) error {
 	e.Summary, opinion.Status = "Changes are requested.\n\n"+verdict.Text, OpinionChangesRequested
 	if opinion.Rounds >= c.task.MaxRounds {
 		return c.finish(e, Failed, &Failure{Code: "REVIEW_NOT_APPROVED", Message: fmt.Sprintf(
-			"the reviewer still asks for changes after %s, which is the limit; read its comments, and send a prompt or land the work yourself",
-			english.Plural(opinion.Rounds, "round", ""))})
+			"the reviewer asks for changes, and the task allows no more than %s of those; read its comments, and send a prompt or land the work yourself",
+			english.Plural(c.task.MaxRounds, "round", ""))})
 	}
 	return c.finish(e, Completed, nil)
 }

@@ -112,3 +112,34 @@ func TestAStopReachesTheReviewerAndAnAuthorCannotApprove(t *testing.T) {
 	in.ReviewerID = s.BotID
 	s.ExpectRefusal(fault.CodeInvalidInput, "is the bot that does the work", enginetest.Error(s.CreateTask(in)))
 }
+
+func TestWorkThatOnlyAChildDidInTheParentsFolderIsReviewed(t *testing.T) {
+	s := newFamily(t, func(in *engine.NewTask) { in.Worktree = false })
+	reviewer := s.AddBot(enginetest.PullBot, 1)
+	s.Must(s.ToTask(func(c *engine.Change) error {
+		return c.UpdateTask(func(edit *engine.Edit) error {
+			edit.ReviewerID = reviewer
+			return nil
+		})
+	}))
+	child := s.spawn("Do all of it")
+	s.Complete()
+	s.focus(child)
+	s.change()
+	s.focus(s.parent)
+	s.Claim()
+	s.Complete()
+	s.focus(s.parent)
+	assert.Equal(t, engine.TriggerReview, s.Latest().Trigger)
+
+	// The reviewer shares the folder too, so a file that it changes would be nobody's checked work.
+	e, err := s.World.Claim(reviewer, engine.ClaimRequest{})
+	require.NoError(t, err)
+	s.Must(s.Report(e.ID, func(c *engine.Change, e *engine.Execution) error {
+		_, _, err := c.ReportCheckpoint(e, engine.NewCheckpoint{SubtaskID: e.SubtaskID, Ref: "ref", ChangesFiles: true, Last: true})
+		return fault.First(err, c.SubmitVerdict(e, *approval))
+	}))
+	s.Must(s.Finish(e.ID, engine.Result{Outcome: engine.Outcome(engine.Completed)}))
+	s.focus(s.parent)
+	assert.Contains(t, s.Latest().Error.Message, "changed files in the project's folder")
+}

@@ -109,7 +109,7 @@ func (c *Change) requireIdle(s *Session) error {
 	case s.InTerminal:
 		return fault.Conflict("this session is open in a terminal; queue a pretask, which its hook will take, or release the session if the terminal is gone")
 	case s.BotID == "":
-		return fault.Conflict("this session has no bot; give it one with openSession and its externalId")
+		return fault.Conflict("this session has no bot; open it again with one")
 	case c.isRunning(s):
 		return fault.Conflict("this session's execution is %s; wait for it to end, or stop the task", e.Status)
 	case e != nil:

@@ -48,7 +48,7 @@ func (c *Change) startSession(e *Execution, arguments []Argument, edited ...*Pre
 	}
 	instructions := c.taskInstructions()
 	s := c.createSession(t.WorkspaceID, &Session{
-		SessionFacts: SessionFacts{TaskID: t.ID, BotID: t.BotID, Title: t.Title, Project: cmp.Or(t.Project, t.BoundProject), Worktree: t.Worktree, AutoExecute: true},
+		SessionFacts: SessionFacts{TaskID: t.ID, BotID: t.BotID, Title: t.Title, Project: t.WorkProject(), Worktree: t.Worktree, AutoExecute: true},
 		Binding:      t.Binding, DocumentVersionID: instructions.VersionID, LandingState: LandingState{Base: t.Base}, Model: t.Model,
 	})
 	if e.Trigger == TriggerDelivery {

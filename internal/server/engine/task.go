@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/errand/errand/internal/base/fault"
@@ -44,12 +45,17 @@ type Task struct {
 	// AwaitsTasks is derived from its latest execution.
 	AwaitsTasks bool
 	Standing    Standing `bun:",nullzero"`
-	CreatedAt   time.Time
-	UpdatedAt   time.Time
+	// EditCount is how often its settings, prompts, schedule or trigger have been edited.
+	EditCount int
+	CreatedAt time.Time
+	UpdatedAt time.Time
 
 	// NewInitialPretasks is set by the change that writes them. Otherwise they are read from the part InitialPretasks.
 	NewInitialPretasks *[]string `bun:"-"`
 }
+
+// Revision changes with each edit of the task's settings, prompts, schedule or trigger.
+func (t *Task) Revision() string { return strconv.Itoa(t.EditCount) }
 
 // Settings are what a person edits. An empty description or project means none, and so does a limit of 0.
 type Settings struct {
@@ -98,12 +104,12 @@ func DefaultSettings(botID id.ID, title string) Settings {
 
 func (s Settings) check() error {
 	if s.OnCheckFailure == ThenFix {
-		return fault.Invalid("onCheckFailure", "must be HOLD or UNDO; fixAttempts sets how many fixes come first")
+		return fault.Invalid("onCheckFailure", "must be HOLD or UNDO; the number of fix attempts is a setting of its own")
 	}
 	return fault.First(
 		text.CheckName("title", s.Title),
 		text.CheckBody("description", s.Description),
-		fault.Range("timeoutSeconds", s.TimeoutSeconds, 1, maxTimeoutSeconds),
+		checkDuration("timeoutSeconds", s.TimeoutSeconds),
 		fault.Range("maxAttempts", s.MaxAttempts, 1, maxMaxAttempts),
 		fault.Range("fixAttempts", s.FixAttempts, 0, maxFixAttempts),
 		fault.Range("maxRounds", s.MaxRounds, 0, maxMaxRounds),
@@ -138,7 +144,15 @@ func (s *Settings) SetUnanswered(seconds *int) error {
 		return nil
 	}
 	s.UnansweredSeconds = *seconds
-	return fault.Range("unansweredSeconds", *seconds, 1, maxTimeoutSeconds)
+	return checkDuration("unansweredSeconds", *seconds)
+}
+
+// checkDuration gives its limits with their units, since forms and flags take other units than seconds.
+func checkDuration(field string, seconds int) error {
+	if seconds < 1 || seconds > maxTimeoutSeconds {
+		return fault.Invalid(field, "must be from 1 second to %d days", maxTimeoutSeconds/defaultTimeoutSeconds)
+	}
+	return nil
 }
 
 // NewTask describes a task to create.
@@ -264,6 +278,8 @@ type Edit struct {
 	// With ReplaceSchedule, Schedule replaces the task's schedule, or removes it if nil.
 	ReplaceSchedule bool
 	Schedule        *schedule.Input
+	// IfRevision, unless nil, must be the task's revision.
+	IfRevision *string
 }
 
 // UpdateTask lets edit change the task. edit is given the present settings, and may be called more than once.
@@ -272,6 +288,9 @@ func (c *Change) UpdateTask(edit func(*Edit) error) error {
 	err := t.Allow(ActionEdit)
 	if err == nil {
 		err = edit(&wanted)
+	}
+	if err == nil {
+		err = record.CheckRevision(wanted.IfRevision, t.Revision())
 	}
 	if err == nil && wanted.InitialPretasks != nil {
 		err = checkInitialPretasks(*wanted.InitialPretasks)
@@ -302,8 +321,8 @@ func (c *Change) UpdateTask(edit func(*Edit) error) error {
 	}
 	if !reflect.DeepEqual(wanted.Settings, t.Settings) || t.NewInitialPretasks != nil || rescheduled {
 		before := t.Settings
-		t.Settings, t.UpdatedAt = wanted.Settings, c.Now
-		c.emitForTask(TaskUpdated, Facts{})
+		t.Settings = wanted.Settings
+		c.recordEdit()
 		if err := c.checkChangedSettings(before); err != nil {
 			return err
 		}
@@ -313,6 +332,12 @@ func (c *Change) UpdateTask(edit func(*Edit) error) error {
 		return err
 	}
 	return c.startWaitingDeliveries(false) // which an archived bot may have left
+}
+
+func (c *Change) recordEdit() {
+	c.task.EditCount++
+	c.task.UpdatedAt = c.Now
+	c.emitForTask(TaskUpdated, Facts{})
 }
 
 // RecordDocumentEdit notes that the task's instructions now have another version or title.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // resultGrace is how long after an outage a timeout that fell into it waits for a result which could not be sent.
@@ -50,9 +52,22 @@ func (c *Change) CheckTimeout(e *Execution) error {
 	}
 	return c.finish(e, TimedOut, &Failure{
 		Code:    "TIMEOUT",
-		Message: fmt.Sprintf("the agent did not finish within %d seconds of work; raise the task's timeoutSeconds", e.TimeoutSeconds),
+		Message: fmt.Sprintf("the agent did not finish within %s of work; raise the task's timeout", spellDuration(e.TimeoutSeconds)),
 	})
 }
 
 // outageEnd returns the end of the API's last outage, or now during one.
 func (c *Change) outageEnd() time.Time { return cmp.Or(read(c, OutageEnd, struct{}{}), c.Now) }
+
+// spellDuration writes a number of seconds in the largest unit that divides it, as "90 minutes".
+func spellDuration(seconds int) string {
+	for _, unit := range []struct {
+		name    string
+		seconds int
+	}{{"day", 86400}, {"hour", 3600}, {"minute", 60}} {
+		if seconds%unit.seconds == 0 {
+			return english.Plural(seconds/unit.seconds, unit.name, "")
+		}
+	}
+	return english.Plural(seconds, "second", "")
+}

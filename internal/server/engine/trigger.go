@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/record"
 )
 
 const maxTriggerEvents = 50
@@ -33,13 +34,15 @@ type TriggerInput struct {
 	// Events, unless nil, replace the trigger's.
 	Events    []string
 	NewSecret bool
+	// IfRevision, unless nil, must be the task's revision.
+	IfRevision *string
 }
 
 // SetTrigger gives the task a trigger, or changes the one that it has. It reports whether the secret is new.
 func (c *Change) SetTrigger(in TriggerInput) (isSecretNew bool, err error) {
 	t := c.task
 	events, err := parseEvents(in.Events)
-	if err != nil {
+	if err = fault.First(err, record.CheckRevision(in.IfRevision, t.Revision())); err != nil {
 		return false, err
 	}
 	if isSecretNew = t.TriggerID == "" || in.NewSecret; isSecretNew {
@@ -52,8 +55,8 @@ func (c *Change) SetTrigger(in TriggerInput) (isSecretNew bool, err error) {
 		events = t.TriggerEvents
 	}
 	if isSecretNew || !slices.Equal(events, t.TriggerEvents) {
-		t.TriggerEvents, t.UpdatedAt = events, c.Now
-		c.emitForTask(TaskUpdated, Facts{})
+		t.TriggerEvents = events
+		c.recordEdit()
 	}
 	return isSecretNew, nil
 }
@@ -85,8 +88,8 @@ func (c *Change) RemoveTrigger() error {
 	for _, d := range c.waitingDeliveries() {
 		d.Status = DeliveryCancelled
 	}
-	t.TriggerState, t.UpdatedAt = TriggerState{}, c.Now
-	c.emitForTask(TaskUpdated, Facts{})
+	t.TriggerState = TriggerState{}
+	c.recordEdit()
 	if e := c.unfinished(); e != nil && e.Trigger == TriggerDelivery && e.Status == Paused && !e.Claimed() {
 		return c.finish(e, Stopped, nil)
 	}

@@ -39,7 +39,7 @@ func (c *Change) requireUndoable(s *Session, subtaskID id.ID) error {
 		return fault.Conflict("this prompt has no diff to undo: %s", *reason)
 	}
 	if e := c.Execution(subtask.ExecutionID); e == nil || e.RunnerID == "" || e.RunnerID != s.RunnerID {
-		return fault.Conflict("no runner holds this prompt's snapshots; undo it by hand, with its patchUrl and git apply --reverse")
+		return fault.Conflict("no runner holds this prompt's snapshots; download its patch, and undo it with git apply --reverse")
 	}
 	return nil
 }

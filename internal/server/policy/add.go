@@ -9,6 +9,7 @@ import (
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/rule"
 	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
@@ -42,14 +43,14 @@ func (s *Service) Add(ctx context.Context, in NewRule) (added *Rule, err error) 
 				return err
 			}
 		}
-		added, err = add(ctx, tx, caller, in)
+		added, err = add(ctx, tx, s.Audit, caller, in)
 		return err
 	})
 	return added, err
 }
 
 // add stores a rule whose pattern is normalized.
-func add(ctx context.Context, tx *db.Tx, admin auth.Caller, in NewRule) (*Rule, error) {
+func add(ctx context.Context, tx *db.Tx, log audit.Log, admin auth.Caller, in NewRule) (*Rule, error) {
 	tx.Queue(db.Lock("rules of " + string(admin.WorkspaceID)))
 	stored, err := db.All[Rule](ctx, db.Select[Rule](tx, admin.WorkspaceID))
 	if err != nil {
@@ -65,6 +66,7 @@ func add(ctx context.Context, tx *db.Tx, admin auth.Caller, in NewRule) (*Rule, 
 		Row: record.NewRow(id.Rule, admin.WorkspaceID), Effect: in.Effect, Kind: in.Kind, Pattern: in.Pattern, Project: in.Project,
 		CreatedByID: admin.ActorID, CreatedAt: &tx.Now,
 	}
+	log.Record(tx, admin, audit.RuleAdded, r.ID, "Added the rule %s", r.describe())
 	_, err = tx.NewInsert().Model(r).Returning("NULL").Exec(ctx)
 	return r, err
 }
@@ -95,10 +97,10 @@ func checkProject(ctx context.Context, tx *db.Tx, workspaceID id.ID, name string
 }
 
 // Save adds an allow rule that a question suggested, for a project or with nil for the whole workspace.
-func Save(ctx context.Context, tx *db.Tx, kind rule.Kind, pattern string, project *string) error {
+func Save(ctx context.Context, tx *db.Tx, log audit.Log, kind rule.Kind, pattern string, project *string) error {
 	admin, err := auth.Person(ctx, auth.Admin)
 	if err == nil {
-		_, err = add(ctx, tx, admin, NewRule{Effect: rule.Allow, Kind: kind, Pattern: pattern, Project: project})
+		_, err = add(ctx, tx, log, admin, NewRule{Effect: rule.Allow, Kind: kind, Pattern: pattern, Project: project})
 	}
 	return err
 }

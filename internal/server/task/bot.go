@@ -40,7 +40,7 @@ func (s *Service) UpdateBot(ctx context.Context, botID id.ID, changes account.Bo
 // ReleaseBotHold lets a bot work again before the time at which it said its quota would be reset.
 func (s *Service) ReleaseBotHold(ctx context.Context, botID id.ID) (bot *engine.Bot, err error) {
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
-		if bot, err = account.ReleaseHold(ctx, tx, botID); err == nil {
+		if bot, err = s.accounts.ReleaseHold(ctx, tx, botID); err == nil {
 			s.jobs.Set(tx, job.Job{Kind: resumeBotJob, Subject: botID, DueAt: tx.Now})
 		}
 		return err
@@ -66,7 +66,7 @@ func (s *Service) ArchiveBot(ctx context.Context, botID id.ID) (bot *engine.Bot,
 		return nil, err
 	}
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
-		if bot, err = account.ArchiveBot(ctx, tx, botID); err == nil {
+		if bot, err = s.accounts.ArchiveBot(ctx, tx, botID); err == nil {
 			s.jobs.Set(tx, job.Job{Kind: stopBotJob, Subject: botID, DueAt: tx.Now.Add(job.HandOverAgainAfter)})
 		}
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
@@ -20,7 +21,13 @@ func (s *Service) SetDailyCap(ctx context.Context, in engine.DailyCapInput) (*en
 	subject := cmp.Or(in.BotID, admin.WorkspaceID)
 	err = s.store.Transact(ctx, admin, func(tx *store.Tx) error {
 		tx.Queue(db.Lock("daily cap " + string(subject)))
-		return tx.Apply(ctx, func(c *engine.Change) error { return c.SetDailyCap(in) })
+		if err := tx.Apply(ctx, func(c *engine.Change) error { return c.SetDailyCap(in) }); err != nil {
+			return err
+		}
+		owner := "the workspace"
+		err := tx.Send(ctx, db.SQL("SELECT 'the bot ' || name FROM bots WHERE id = $1", subject).Scan(&owner))
+		s.store.Audit.Record(tx.Tx, admin, audit.DailyCapChanged, subject, "Set the daily cap of %s to %s", owner, in.Describe())
+		return err
 	})
 	if err != nil {
 		return nil, err

@@ -6,9 +6,12 @@ import (
 
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/document"
 	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/task/query"
 	"github.com/errand/errand/internal/server/task/store"
 )
 
@@ -57,6 +60,7 @@ func (s *Service) editDocument(ctx context.Context, d *document.Document, edit d
 		if d, changed, err = document.Update(ctx, tx.Tx, d.ID, caller.ActorID, edit); err != nil || !changed {
 			return err
 		}
+		tx.Queue(query.IndexInstructions(d.OwnerID, edit.Content))
 		return tx.Apply(ctx, func(c *engine.Change) error {
 			c.RecordDocumentEdit(d.LatestVersion)
 			return nil
@@ -80,6 +84,9 @@ func (s *Service) editBotDocument(ctx context.Context, d *document.Document, edi
 				Type: engine.DocumentUpdated, WorkspaceID: d.WorkspaceID, ActorID: caller.ActorID, BotID: d.OwnerID,
 				Facts: engine.Facts{DocumentID: d.ID, Version: d.LatestVersion},
 			})
+			var name string
+			err = tx.Send(ctx, db.SQL("SELECT name FROM bots WHERE id = $1", d.OwnerID).Scan(&name))
+			s.store.Audit.Record(tx.Tx, caller, audit.BotChanged, d.OwnerID, "Saved version %d of the instructions of the bot %s", d.LatestVersion, name)
 		}
 		return err
 	})

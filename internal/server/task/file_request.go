@@ -52,6 +52,7 @@ func (s *Service) FileText(ctx context.Context, sessionID id.ID, ref, path strin
 			requestID, session.BotID, session.RunnerID, sessionID, ref, path, tx.Now.Add(fileRequestTimeout)))
 		tx.AppendEvents(engine.Event{
 			Type: engine.FileRequested, WorkspaceID: session.WorkspaceID, ActorID: caller.ActorID, BotID: session.BotID, TaskID: session.TaskID, SessionID: sessionID,
+			Project: session.Project,
 		})
 		return nil
 	})

@@ -23,7 +23,10 @@ func (s *Service) ImportSession(ctx context.Context, in engine.Import) (*engine.
 
 // inConversation applies a member's rule to the session of a conversation that ran outside Errand. The rule gets nil if there is none yet.
 func inConversation[T any](ctx context.Context, s *Service, externalID string, rule func(*engine.Change, *engine.Session) (*T, error)) (result *T, err error) {
-	err = s.asMember(ctx, func(tx *store.Tx, _ auth.Caller) error {
+	err = s.asMember(ctx, func(tx *store.Tx, caller auth.Caller) error {
+		if caller.Scope.IsLimited() {
+			return fault.Forbidden("a token that is limited to some bots or projects may not record conversations from outside Errand; use another")
+		}
 		if err := text.CheckName("externalId", externalID); err != nil {
 			return err
 		}

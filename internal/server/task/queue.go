@@ -15,8 +15,11 @@ func (s *Service) AddPretask(ctx context.Context, in engine.NewPretask) (*engine
 }
 
 // UpdatePretask rewrites a pending pretask.
-func (s *Service) UpdatePretask(ctx context.Context, pretaskID id.ID, content string) (*engine.Pretask, error) {
+func (s *Service) UpdatePretask(ctx context.Context, pretaskID id.ID, content string, ifRevision *string) (*engine.Pretask, error) {
 	return s.changePretask(ctx, pretaskID, func(c *engine.Change, session *engine.Session) (*engine.Pretask, error) {
+		if err := c.CheckPretaskRevision(pretaskID, ifRevision); err != nil {
+			return nil, err
+		}
 		return c.UpdatePretask(session, pretaskID, content)
 	})
 }

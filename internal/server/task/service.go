@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/diffstore"
 	"github.com/errand/errand/internal/server/engine"
@@ -45,7 +46,7 @@ func NewService(
 	return &Service{
 		Reader: query.NewReader(database, accounts), Diffs: diffs,
 		db: database, jobs: jobs, accounts: accounts,
-		store:     &store.Store{DB: database, Events: events, Jobs: jobs, Diffs: diffs},
+		store:     &store.Store{DB: database, Events: events, Jobs: jobs, Diffs: diffs, Audit: audit.Log{DB: database, Events: events}},
 		blobs:     blob.Keeper{Store: blobs, DB: database, Jobs: jobs, Kind: job.Kind(engine.DiscardBlobJob), Table: "files"},
 		secretKey: key.For("execution secret"), checkKey: key.For("check key"), fileKey: key.For("file URL"), triggerKey: key.For("trigger secret"),
 		upSince: database.Now(),

@@ -103,7 +103,7 @@ func (s *Service) SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled 
 
 // AllowedActions returns what the caller may do now to a task, given its bot.
 func AllowedActions(ctx context.Context, t *engine.Task, bot *engine.Bot) []engine.Action {
-	if _, err := auth.Person(ctx, auth.Member); err != nil {
+	if caller, err := auth.Person(ctx, auth.Member); err != nil || !t.IsIn(caller.Scope) {
 		return nil
 	}
 	return t.AllowedActions(bot)

@@ -7,6 +7,7 @@ import { Page } from "./ui/Page";
 import { Empty } from "./ui/States";
 
 const TaskFormPage = lazy(() => import("./compose/TaskFormPage"));
+const WorkPage = lazy(() => import("./task/WorkPage"));
 const DocumentPage = lazy(() => import("./documents/DocumentPage"));
 const InboxPage = lazy(() => import("./inbox/InboxPage"));
 const ReportPage = lazy(() => import("./report/ReportPage"));
@@ -28,6 +29,7 @@ export function Routes(): ReactNode {
         <TaskFormPage />
       </Route>
       <Route path="/tasks/:id/edit">{({ id }) => <TaskFormPage key={id} taskId={id} />}</Route>
+      <Route path="/tasks/:id/work">{({ id }) => <WorkPage key={id} taskId={id} />}</Route>
       <Route path="/tasks/:id?">{({ id }) => <TasksPage taskId={id} />}</Route>
       <Route path="/documents/:id">{({ id }) => <DocumentPage key={id} documentId={id} />}</Route>
       <Route path="/inbox">

@@ -1,3 +1,4 @@
+import { guardClicks } from "./ui/clickGuard";
 import "./ui/theme.css";
 import { ApolloProvider } from "@apollo/client/react";
 import { CSPProvider } from "@base-ui/react/csp-provider";
@@ -10,6 +11,7 @@ import { submitOnEnter } from "./ui/submit";
 import { Toasts } from "./ui/Toasts";
 
 applyTheme();
+guardClicks();
 addEventListener("keydown", submitOnEnter, { capture: true });
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>

@@ -53,7 +53,7 @@ func addLinkFlag(cmd *cobra.Command) {
 
 // signInLink returns a link for the member that ctx acts as.
 func signInLink(ctx context.Context, cmd *cobra.Command, accounts *account.Service) (string, error) {
-	link, err := accounts.CreateSignInLink(ctx, "")
+	link, err := accounts.CreateSignInLink(ctx, "", false)
 	if err != nil {
 		return "", err
 	}

@@ -116,7 +116,9 @@ func (r *report) printOne(ctx context.Context, c *change) error {
 	for _, omitted := range c.Diff.Omitted {
 		notes.Linef("%s %s: %s", notes.Paint("Left out:", color.FgYellow), term.ShowControls(omitted.Path), omitted.Reason)
 	}
-	if !c.IsDiffFinal {
+	if c.nodeID == r.Session.Id && r.Session.DiffLacksChildren {
+		notes.Linef("%s its child tasks' changes are not in this diff until its next prompt has run.", notes.Paint("Not whole:", color.FgYellow))
+	} else if !c.IsDiffFinal {
 		notes.Linef("%s the agent is still working on %s, or its runner was lost.", notes.Paint("Not final:", color.FgYellow), c.name)
 	}
 	return r.out.Err

@@ -129,6 +129,13 @@ func addAPIFlags(cmd *cobra.Command, cfg *app.Config) {
 	cmdutil.NumberFlagVar(cmd, &cfg.RateLimit, "rate-limit", app.DefaultRateLimit, "the `requests` a second that one token may make, over all servers; 0 for no limit")
 	cmdutil.DurationFlagVar(cmd, &cfg.ShutdownDelay, "shutdown-delay", 0, "how long to go on answering after /readyz has begun to fail")
 	flags.BoolVar(&cfg.LogRequests, "log-requests", cmd.Name() == "serve", "log each request at the level info, and not debug")
+	flags.StringVar(&cfg.SSO.Issuer, "oidc-issuer", "", "the `URL` of an OpenID Connect provider, for single sign-on")
+	flags.StringVar(&cfg.SSO.ClientID, "oidc-client-id", "", "the `id` under which the provider knows this server")
+	flags.StringVar(&cfg.SSO.ClientSecret, "oidc-client-secret", "", "the `secret` that goes with that id")
+	flags.StringSliceVar(&cfg.SSO.Domains, "oidc-domain", nil, "the only `domains` whose addresses may sign in, and join")
+	flags.StringSliceVar(&cfg.SSO.Groups, "oidc-group", nil, "the only `groups` whose people may sign in, and join")
+	flags.StringVar(&cfg.SSO.Role, "oidc-role", "viewer", "the `role` of someone who joins: viewer, member or admin")
+	flags.StringVar(&cfg.SSO.Workspace, "oidc-workspace", "", "the `slug` of the workspace that they sign in to (default: the oldest)")
 }
 
 // completeConfig fills in the defaults for the flags of addAppFlags, and sets up the logger and the memory limit.

@@ -37,7 +37,7 @@ func (s *stack) createAdminAccess(ctx context.Context, a *app.App, url string) e
 	if err := errors.Join(s.dir.Write(cmdutil.URLFile, url), s.dir.Write(cmdutil.TokenFile, token)); err != nil {
 		return err
 	}
-	link, err := a.Accounts.CreateSignInLink(asAdmin, "")
+	link, err := a.Accounts.CreateSignInLink(asAdmin, "", false)
 	if err != nil {
 		return err
 	}

@@ -106,7 +106,7 @@ func landingRows(task *client.Task) [][]string {
 	}
 	if task.Reviewer != nil {
 		rounds = strconv.Itoa(task.MaxRounds) + " for its reviewer's comments, and for a pull request's feedback"
-	} else if task.Worktree || task.Land != nil {
+	} else if task.Worktree && !task.IsReview || task.Land != nil {
 		rounds = strconv.Itoa(task.MaxRounds) + " for a pull request's feedback"
 	}
 	return [][]string{{"Base", text.Of(task.Base)}, {"Land", land}, {"Max rounds", rounds}}

@@ -26,7 +26,9 @@ func newTaskList() *cobra.Command {
 	taskGroup := cmd.Flags().String("group", "", "only this group: in-progress, upcoming or finished")
 	cmdutil.CompleteEnum(cmd, "group", client.AllTaskGroup)
 	bot := cmd.Flags().String("bot", "", "only the tasks of the bot with this name or id")
-	search := cmd.Flags().String("search", "", "only tasks with all these `words` in their title or description")
+	search := cmd.Flags().String("search", "", "only tasks with all these `words` in their title, description, instructions, replies or errors")
+	project := cmd.Flags().String("project", "", "only the tasks in the project with this `name`")
+	cmdutil.ScopeVariables(cmd.Flags(), "list", "project")
 	mine := cmd.Flags().Bool("mine", false, "only the tasks that you created")
 	recurring := cmd.Flags().Bool("recurring", false, "only the tasks with a daily, weekly, monthly or cron schedule")
 	cmdutil.AddLimitFlag(cmd)
@@ -40,7 +42,7 @@ func newTaskList() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		filter.Search = text.OrNil(strings.TrimSpace(*search))
+		filter.Search, filter.Project = text.OrNil(strings.TrimSpace(*search)), text.OrNil(*project)
 		if filter.BotId, err = lookup.FindBotIfNamed(ctx, api, *bot); err != nil {
 			return err
 		}

@@ -3,7 +3,9 @@ package tasks
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -44,6 +46,31 @@ func newTaskAction(name, short string, act func(context.Context, *client.Client,
 	})
 }
 
+// withEachTask is lookup.WithTask for a command that takes several tasks. One that fails does not keep it from the rest.
+func withEachTask(cmd *cobra.Command, run cmdutil.APIFunc) *cobra.Command {
+	runOne := lookup.WithTask(cmd, run).RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) (failed error) {
+		if len(args) == 1 {
+			return runOne(cmd, args)
+		}
+		for i, task := range args {
+			if slices.Contains(args[:i], task) {
+				continue
+			}
+			err := runOne(cmd, []string{task})
+			if _, isMisused := errors.AsType[cmdutil.UsageError](err); isMisused && i == 0 || cmd.Context().Err() != nil {
+				return err
+			}
+			if err != nil {
+				term.Stderr(cmd).Linef("errand: %s: %s", task, cmdutil.ErrorMessage(err))
+				failed = cmdutil.ErrReported
+			}
+		}
+		return failed
+	}
+	return cmd
+}
+
 func newTaskStart() *cobra.Command {
 	cmd := &cobra.Command{Use: "start TASK", Short: "Start a task that has never run", Args: cmdutil.ArgCount(1, 1)}
 	addArgumentFlag(cmd, "")
@@ -62,14 +89,14 @@ func newTaskStart() *cobra.Command {
 
 func newTaskRestart() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "restart TASK",
+		Use:   "restart TASK...",
 		Short: "Run a finished task again from its first prompt, in a new session",
 		Long: `Runs the task's own prompts again in a new session. Prompts that you added or edited in the old queue move behind them.
 A schedule that "errand task stop" turned off is turned on. To run only a failed prompt again, use "errand queue retry".`,
-		Args: cmdutil.ArgCount(1, 1),
+		Args: cmdutil.ArgCount(1, -1),
 	}
 	addArgumentFlag(cmd, " (default: the last run's values)")
-	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+	return withEachTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		arguments, err := argumentsFromFlags(cmd)
 		if err != nil {
 			return err
@@ -98,9 +125,9 @@ func showStatus(cmd *cobra.Command, task *client.Task, notices ...string) error 
 }
 
 func newTaskStop() *cobra.Command {
-	cmd := &cobra.Command{Use: "stop TASK", Short: "End a task's agent, and turn its schedule off", Args: cmdutil.ArgCount(1, 1)}
+	cmd := &cobra.Command{Use: "stop TASK...", Short: "End a task's agent, and turn its schedule off", Args: cmdutil.ArgCount(1, -1)}
 	keep := cmd.Flags().Bool("keep-schedule", false, "end only this run, and leave the schedule on")
-	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+	return withEachTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		if *keep {
 			reply, err := client.StopTaskKeepingSchedule(cmd.Context(), api, args[0])
 			if err != nil {
@@ -129,8 +156,8 @@ func showStopped(cmd *cobra.Command, task *client.Task) error {
 }
 
 func newTaskDelete() *cobra.Command {
-	cmd := &cobra.Command{Use: "delete TASK", Short: "Delete a task, with its history and files", Args: cmdutil.ArgCount(1, 1)}
-	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+	cmd := &cobra.Command{Use: "delete TASK...", Short: "Delete a task, with its history and files", Args: cmdutil.ArgCount(1, -1)}
+	return withEachTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		reply, err := client.DeleteTask(cmd.Context(), api, args[0])
 		if err != nil {
 			return err

@@ -1,8 +1,10 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,17 +24,29 @@ func newTokenCreate() *cobra.Command {
 	cmd := &cobra.Command{Use: "create NAME", Short: "Create an API token, and print it", Args: cmdutil.ArgCount(1, 1)}
 	bot := cmd.Flags().String("bot", "", "the name or id of the bot that it acts as (default: it acts as you)")
 	lifetime := cmdutil.DurationFlag(cmd, "expires-in", 0, "how long it lasts, such as 30d (default: until it is revoked)")
-	cmdutil.ScopeVariables(cmd.Flags(), "token", "bot", "expires-in")
+	readOnly := cmd.Flags().Bool("read-only", false, "let it only read")
+	onlyBots := cmd.Flags().StringArray("only-bot", nil, "limit it to the work of the `bot` with this name or id; repeatable")
+	onlyProjects := cmd.Flags().StringArray("only-project", nil, "limit it to the work in the `project` with this name; repeatable")
+	cmdutil.ScopeVariables(cmd.Flags(), "token", "bot", "expires-in", "read-only", "only-bot", "only-project")
 	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		botID, err := lookup.FindBotIfNamed(cmd.Context(), api, *bot)
 		if err != nil {
 			return err
 		}
-		reply, err := client.CreateToken(cmd.Context(), api, client.CreateTokenInput{
+		input := client.CreateTokenInput{
 			Name: args[0], BotId: botID, ExpiresAt: cmdutil.IfSet(cmd, "expires-in", time.Now().Add(*lifetime)),
-		})
+			ReadOnly: *readOnly, Projects: *onlyProjects,
+		}
+		for _, name := range *onlyBots {
+			onlyID, err := lookup.FindBot(cmd.Context(), api, name)
+			if err != nil {
+				return err
+			}
+			input.BotIds = append(input.BotIds, onlyID)
+		}
+		reply, err := client.CreateToken(cmd.Context(), api, input)
 		if err != nil {
-			return err
+			return cmdutil.AsArgumentError(err, map[string]string{"botId": "--bot ", "expiresAt": "--expires-in ", "projects[0]": "--only-project: "})
 		}
 		created := &reply.CreateToken
 		return cmdutil.Show(cmd, created, func(p *term.Printer) {
@@ -63,13 +77,26 @@ func newTokenList() *cobra.Command {
 			return err
 		}
 		return cmdutil.Show(cmd, tokens, func(p *term.Printer) {
-			rows := [][]string{{"ID", "NAME", "CREATED", "LAST USED", "EXPIRES"}}
+			rows := [][]string{{"ID", "NAME", "CREATED", "LAST USED", "EXPIRES", "SCOPE"}}
 			for _, t := range tokens {
-				rows = append(rows, []string{t.Id, t.Name, term.RelativeTime(&t.CreatedAt, ""), term.RelativeTime(t.LastUsedAt, "never"), term.RelativeTime(t.ExpiresAt, "never")})
+				rows = append(rows, []string{
+					t.Id, t.Name, term.RelativeTime(&t.CreatedAt, ""), term.RelativeTime(t.LastUsedAt, "never"), term.RelativeTime(t.ExpiresAt, "never"), describeScope(&t),
+				})
 			}
 			p.Table(rows)
 		})
 	})
+}
+
+func describeScope(t *client.Token) string {
+	var limits []string
+	if t.ReadOnly {
+		limits = append(limits, "read-only")
+	}
+	if t.BotIds != nil {
+		limits = append(limits, term.Plural(len(t.BotIds), "bot"))
+	}
+	return cmp.Or(strings.Join(append(limits, t.Projects...), ", "), "everything")
 }
 
 func listTokens(ctx context.Context, api *client.Client, bot string) ([]client.Token, error) {

@@ -31,12 +31,12 @@ type usageReport struct {
 func NewUsage() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "usage",
-		Short:   "Report tokens and cost by day, bot or task",
+		Short:   "Report tokens and cost by day, bot, task, person or project",
 		Long:    "Reports what was spent by the executions that began in a period, those of deleted tasks too.",
 		Example: "  errand usage --by task --days 7\n  errand usage --by bot --from 2026-03-01 --to 2026-03-31",
 		Args:    cmdutil.ArgCount(0, 0),
 	}
-	cmd.Flags().String("by", "day", "what each `row` stands for: day, bot or task")
+	cmd.Flags().String("by", "day", "what each `row` stands for: day, bot, task, person or project")
 	cmdutil.CompleteEnum(cmd, "by", client.AllUsageGroup)
 	cmdutil.NumberFlag(cmd, "days", 30, "how many days the period has, up to its last")
 	cmd.Flags().String("from", "", "the period's first `day`, such as 2026-03-01, in place of --days")
@@ -107,7 +107,7 @@ func dayStart(date time.Time, zone *time.Location) time.Time {
 	return start
 }
 
-// setRows stores the rows and computes their total. Days stay in order. Bots and tasks are sorted by tokens, most
+// setRows stores the rows and computes their total. Days stay in order. Other rows are sorted by tokens, most
 // first.
 func (r *usageReport) setRows(rows []client.UsageRow) {
 	if r.Rows = append([]client.UsageRow{}, rows...); r.GroupBy != client.UsageGroupDay {

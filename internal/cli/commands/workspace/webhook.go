@@ -20,15 +20,15 @@ func NewWebhook() *cobra.Command {
 
 // addWebhookFlags returns a function that reads the format and the types, each nil if it was not given.
 func addWebhookFlags(cmd *cobra.Command) func() (*client.WebhookFormat, []string, error) {
-	format := cmd.Flags().String("format", "", "how to word the events: standard or slack")
+	format := cmd.Flags().String("format", "", "how to word the events: standard, slack or ntfy")
 	types := cmd.Flags().StringSlice("types", nil, "the `names` of the events to send, with commas, or Event for all")
 	cmdutil.ScopeVariables(cmd.Flags(), "webhook", "format", "types")
 	return func() (*client.WebhookFormat, []string, error) {
 		switch named := client.WebhookFormat(strings.ToUpper(*format)); named {
-		case "", client.WebhookFormatStandard, client.WebhookFormatSlack:
+		case "", client.WebhookFormatStandard, client.WebhookFormatSlack, client.WebhookFormatNtfy:
 			return text.OrNil(named), *types, nil
 		}
-		return nil, nil, cmdutil.UsageErrorf("--format: %q is neither standard nor slack", *format)
+		return nil, nil, cmdutil.UsageErrorf("--format: %q is not standard, slack or ntfy", *format)
 	}
 }
 
@@ -64,7 +64,7 @@ func newWebhookCreate() *cobra.Command {
 		Use:     "create URL",
 		Aliases: []string{"add"},
 		Short:   "Create a webhook, and print its signing secret",
-		Long:    "Without --types, the slack format sends what may need a person, and the standard one every event.",
+		Long:    "Without --types, the slack and ntfy formats send what may need a person, and the standard one every event.",
 		Example: "  errand webhook create --format slack --digest 7:30 https://hooks.slack.com/services/T000/B000/XXXX",
 		Args:    cmdutil.ArgCount(1, 1),
 	}

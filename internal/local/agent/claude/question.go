@@ -89,5 +89,5 @@ func (q *question) actions() (actions []agent.Action, freeText string) {
 	for freeText = "other"; offered(freeText); {
 		freeText += "+"
 	}
-	return append(actions, agent.Action{Label: "Something else, in my message", Value: freeText}), freeText
+	return append(actions, agent.Action{Label: "Something else, in my message", Value: freeText, NeedsMessage: true}), freeText
 }

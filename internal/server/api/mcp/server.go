@@ -36,7 +36,7 @@ var (
 	viewerTools = []tool{listBotsTool, listTasksTool, getTaskTool, followTaskTool, getDiffTool, getReportTool, listDeliveriesTool}
 	memberTools = slices.Concat(viewerTools, []tool{
 		createTaskTool, queuePromptTool, retryPromptTool, skipPromptTool, reviewTaskTool, landTaskTool, acceptTaskTool, discardTaskTool,
-		replayDeliveryTool, startTaskTool,
+		replayDeliveryTool, startTaskTool, stopTaskTool, scheduleTaskTool,
 	})
 	adminTools = slices.Concat(memberTools, []tool{setDailyCapTool})
 )

@@ -9,7 +9,7 @@ import (
 
 // contentSecurityPolicy allows nothing inline and nothing from another origin: the pages act for a person, and
 // show text that agents wrote. 'self' covers ws: and wss: on the page's own host.
-const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; " +
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; " +
 	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 // Site is the files of one build, by name.

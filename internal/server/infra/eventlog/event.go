@@ -23,6 +23,9 @@ import (
 // Type is the name of an event's type in the schema.
 type Type string
 
+// AuditEntryAdded is the one type of event that only admins see, and only if their filter names it.
+const AuditEntryAdded Type = "AuditEntryAdded"
+
 // Record is an event as a writer supplies it. The ids are empty where they do not apply.
 type Record struct {
 	WorkspaceID id.ID
@@ -33,7 +36,9 @@ type Record struct {
 	TaskID      id.ID `bun:",nullzero"`
 	SessionID   id.ID `bun:",nullzero"`
 	ExecutionID id.ID `bun:",nullzero"`
-	Data        text.JSON
+	// Project is that of the work which the event is about. Tokens that are limited to projects are compared with it.
+	Project string `bun:",nullzero"`
+	Data    text.JSON
 }
 
 // Event is a record with its number in the log. Subscribers share it, so it is never changed.
@@ -94,6 +99,8 @@ func (v view) conditions() []condition {
 	}, func(c condition) bool { return c.want == "" })
 }
 
+func (v view) hasAudit() bool { return v.caller.Has(auth.Admin) && len(v.Types) > 0 }
+
 func (v view) matcher() func(*Event) bool {
 	conditions := v.conditions()
 	return func(e *Event) bool {
@@ -102,6 +109,9 @@ func (v view) matcher() func(*Event) bool {
 				return false
 			}
 		}
+		if e.Type == AuditEntryAdded && !v.hasAudit() || !v.caller.Scope.Covers(e.BotID, e.Project) {
+			return false
+		}
 		return len(v.Types) == 0 || slices.Contains(v.Types, e.Type)
 	}
 }
@@ -109,6 +119,15 @@ func (v view) matcher() func(*Event) bool {
 func (v view) where(q *bun.SelectQuery) *bun.SelectQuery {
 	for _, c := range v.conditions() {
 		q.Where("? = ?", bun.Ident(c.column), c.want)
+	}
+	if botIDs := v.caller.Scope.BotIDs(); botIDs != nil {
+		q.Where("bot_id IN (?)", bun.List(botIDs))
+	}
+	if projects := v.caller.Scope.Projects(); projects != nil {
+		q.Where("project IN (?)", bun.List(projects))
+	}
+	if !v.hasAudit() {
+		q.Where("type <> ?", AuditEntryAdded)
 	}
 	if len(v.Types) > 0 {
 		q.Where("type IN (?)", bun.List(v.Types))

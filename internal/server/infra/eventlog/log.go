@@ -66,10 +66,10 @@ func (l *Log) Append(tx *db.Tx, records ...Record) {
 	}
 	tx.AfterCommit(func() { l.unnumbered.Add(records[0].WorkspaceID) })
 	for _, r := range records {
-		insert := db.SQL(`INSERT INTO pending_events (workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data)
-			VALUES ($1, $2, $3, nullif($4, ''), nullif($5, ''), nullif($6, ''), nullif($7, ''), nullif($8, ''), $9)`,
+		insert := db.SQL(`INSERT INTO pending_events (workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, project, data)
+			VALUES ($1, $2, $3, nullif($4, ''), nullif($5, ''), nullif($6, ''), nullif($7, ''), nullif($8, ''), nullif($9, ''), $10)`,
 			r.WorkspaceID, string(r.Type), r.At,
-			r.ActorID, r.BotID, r.TaskID, r.SessionID, r.ExecutionID, string(r.Data))
+			r.ActorID, r.BotID, r.TaskID, r.SessionID, r.ExecutionID, r.Project, string(r.Data))
 		tx.Queue(insert)
 	}
 }

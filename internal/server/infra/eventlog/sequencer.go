@@ -30,9 +30,9 @@ var numberSQL = fmt.Sprintf(`WITH log AS (
 			SELECT position FROM pending_events WHERE workspace_id = $1 ORDER BY position LIMIT %d))
 		RETURNING *
 	), logged AS (
-		INSERT INTO events (seq, workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data)
+		INSERT INTO events (seq, workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, project, data)
 		SELECT head + row_number() OVER (ORDER BY position),
-			workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data
+			workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, project, data
 		FROM batch, log
 	), advanced AS (
 		UPDATE event_logs SET head = head + (SELECT count(*) FROM batch)

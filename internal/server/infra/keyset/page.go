@@ -24,6 +24,8 @@ type Request struct {
 	Size          int
 	After, Before record.Cursor
 	FromEnd       bool
+	// Reversed turns the list's own order around.
+	Reversed bool
 }
 
 // Check refuses a size out of bounds.

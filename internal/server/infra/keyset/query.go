@@ -83,6 +83,9 @@ func narrow(q *bun.SelectQuery, order Order, r Request) (*bun.SelectQuery, strin
 	if err := fault.First(r.Check(), afterErr, beforeErr); err != nil {
 		return nil, "", err
 	}
+	if r.Reversed {
+		order = !order
+	}
 	if order == NewestFirst {
 		low, high = high, low
 	}

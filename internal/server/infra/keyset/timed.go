@@ -19,15 +19,19 @@ type Timed[T any] struct {
 }
 
 // ReadLatest is like Read, but orders by a time and pages only forwards. A record whose time advances meanwhile can be
-// missed, but not repeated.
+// missed, but not repeated. In a reversed list it can be repeated, but not missed.
 func ReadLatest[T Entry](ctx context.Context, q *bun.SelectQuery, by Timed[T], r Request) (*Page[T], error) {
 	position, at, err := r.After.PositionAndTime("after")
 	if err = fault.First(r.Check(), err); err != nil {
 		return nil, err
 	}
-	window := q.Clone().OrderExpr("?TableAlias.? DESC, ?TableAlias.position DESC", bun.Ident(by.Column)).Limit(int64(r.Size) + 1)
+	direction, past := bun.Safe("DESC"), bun.Safe("<")
+	if r.Reversed {
+		direction, past = "ASC", ">"
+	}
+	window := q.Clone().OrderExpr("?TableAlias.?0 ?1, ?TableAlias.position ?1", bun.Ident(by.Column), direction).Limit(int64(r.Size) + 1)
 	if position != 0 {
-		window.Where("(?TableAlias.?, ?TableAlias.position) < (?, ?)", bun.Ident(by.Column), at, position)
+		window.Where("(?TableAlias.?, ?TableAlias.position) ? (?, ?)", bun.Ident(by.Column), past, at, position)
 	}
 	rows, err := db.All[T](ctx, window)
 	if err != nil {

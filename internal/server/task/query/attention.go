@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/uptrace/bun"
 
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
@@ -56,8 +58,29 @@ func (s *Reader) Attention(ctx context.Context, report *Report) (items []*Attent
 		}
 		items = append(items, found...)
 	}
+	if caller.Scope.IsLimited() {
+		if items, err = s.visibleItems(ctx, items); err != nil {
+			return nil, err
+		}
+	}
 	slices.SortStableFunc(items, func(a, b *Attention) int { return slices.Index(byUrgency, a.Kind) - slices.Index(byUrgency, b.Kind) })
 	return items, nil
+}
+
+// visibleItems keeps the items whose execution, or else session, or else task the caller may see.
+func (s *Reader) visibleItems(ctx context.Context, items []*Attention) ([]*Attention, error) {
+	caller, err := auth.From(ctx)
+	if err != nil || len(items) == 0 {
+		return nil, err
+	}
+	subjectOf := func(a *Attention) id.ID { return cmp.Or(a.ExecutionID, a.SessionID, a.TaskID) }
+	var subjects, visible []id.ID
+	for _, item := range items {
+		subjects = append(subjects, subjectOf(item))
+	}
+	among := func(of scope) *bun.SelectQuery { return whereIn(of, "id", subjects)(s.db, caller).Column("id") }
+	err = among(executionsOf).UnionAll(among(sessionsOf)).UnionAll(among(tasksOf)).Scan(ctx, &visible)
+	return slices.DeleteFunc(items, func(a *Attention) bool { return !slices.Contains(visible, subjectOf(a)) }), err
 }
 
 func aboutExecution(kind AttentionKind, e *engine.Execution, since time.Time, message string) *Attention {
@@ -73,6 +96,7 @@ func (s *Reader) pendingQuestions(ctx context.Context, workspaceID id.ID, _ time
 }
 
 // heldQueues leaves out an old session that its task has moved on from, and one in which nothing is left to do.
+// A review's failure is listed with the work that it reviews, and a child's ends when its parent's work has been dealt with.
 // It names the execution of the failed prompt, which need not be the session's latest.
 func (s *Reader) heldQueues(ctx context.Context, workspaceID id.ID, since time.Time) (items []*Attention, err error) {
 	type held struct {
@@ -89,7 +113,8 @@ func (s *Reader) heldQueues(ctx context.Context, workspaceID id.ID, since time.T
 			ORDER BY order_index LIMIT 1), s.current_execution_id)
 		WHERE s.workspace_id = ?0 AND s.hold_reason NOT IN ('STOPPED', 'PAUSED', 'TASK_BUSY')
 		AND NOT EXISTS (SELECT FROM executions WHERE id = s.current_execution_id AND completed_at IS NULL OFFSET 0)
-		AND (s.updated_at >= ?1 OR t.current_execution_id = s.current_execution_id)
+		AND NOT EXISTS (SELECT FROM sessions WHERE id = t.parent_session_id AND (t.is_review OR review <> 'OPEN' AND updated_at >= s.updated_at))
+		AND (s.updated_at >= ?1 AND e.error ->> 'code' IS DISTINCT FROM 'CONDITION_FAILED' OR t.current_execution_id = s.current_execution_id)
 		AND (s.hold_reason = 'REPOSITORY' OR EXISTS (SELECT FROM pretasks WHERE session_id = s.id AND status <> 'COMPLETED'))
 		ORDER BY s.updated_at DESC LIMIT ?2`, workspaceID, since, maxAttentionOfKind).Scan(ctx, &rows)
 	for _, row := range slices.Backward(rows) {
@@ -138,6 +163,8 @@ func (s *Reader) stalledWork(ctx context.Context, workspaceID id.ID, _ time.Time
 	if err != nil {
 		return nil, err
 	}
+	caller, _ := auth.From(ctx)
+	waiting = slices.DeleteFunc(waiting, func(e *engine.Execution) bool { return !caller.Scope.Covers(e.BotID, e.Project) })
 	waits, err := s.Waits(ctx, waiting)
 	groups := map[[2]string]*Attention{}
 	for _, e := range waiting {

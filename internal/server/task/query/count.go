@@ -5,6 +5,8 @@ import (
 
 	"github.com/uptrace/bun"
 
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
@@ -22,22 +24,22 @@ type taskTally struct {
 	N      int
 }
 
-// storedCountsOf is like tasksOf, for the stored counts. They name no task, so it cannot be used for an execution's
-// secret.
+// storedCountsOf is like tasksOf, for the stored counts. They name no task and no project, so it cannot be used for an
+// execution's secret, or for a token that is limited to projects.
 func storedCountsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	return workOf[taskTally](conn, caller, "")
+	return workOf[taskTally](conn, caller, "", "")
 }
 
-// Count counts the tasks that match. Without a search it reads the stored counts, so its cost does not grow with the
+// Count counts the tasks that match. Without a search, a project or a period it reads the stored counts, so its cost does not grow with the
 // number of tasks.
 func (s *Reader) Count(ctx context.Context, f Filter) (counts *Counts, err error) {
 	counts = &Counts{}
 	caller, err := auth.From(ctx)
-	if err != nil {
+	if err = fault.First(err, text.CheckLine("filter.project", f.Project)); err != nil {
 		return counts, err
 	}
 	counted, weight := f.narrow(storedCountsOf), bun.Safe("n")
-	if f.Search != "" || caller.ExecutionID != "" {
+	if !f.fitsStoredCounts() || caller.ExecutionID != "" || caller.Scope.Projects() != nil {
 		if counted, err = searchForAll(f.narrow(tasksOf), f.Search); err != nil {
 			return counts, err
 		}

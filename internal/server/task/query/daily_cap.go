@@ -34,10 +34,10 @@ func SelectSpend(subject id.ID, since time.Time) db.Statement {
 }
 
 // DailyCaps returns the caps of the bots and the workspace with these ids, where they have one. A cap shows what
-// other work has cost, so a bot finds only its own, and an execution's secret finds none.
+// other work has cost, so a bot finds only its own, and an execution's secret or a limited token finds none.
 func (s *Reader) DailyCaps(ctx context.Context, subjects []id.ID) (map[id.ID]*engine.CapStatus, error) {
 	caller, err := auth.From(ctx)
-	if err != nil || caller.ExecutionID != "" {
+	if err != nil || caller.ExecutionID != "" || caller.Scope.IsLimited() {
 		return nil, err
 	}
 	if caller.IsBot() {

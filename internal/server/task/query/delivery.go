@@ -14,7 +14,11 @@ import (
 
 // deliveriesOf is empty for a bot, which gets its run's payloads in the prompt.
 func deliveriesOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	return db.Select[engine.Delivery](conn, caller.WorkspaceID).Where("?", !caller.IsBot())
+	q := db.Select[engine.Delivery](conn, caller.WorkspaceID).Where("?", !caller.IsBot())
+	if caller.Scope.IsLimited() {
+		q.Where("task_id IN (?)", tasksOf(conn, caller).Column("id"))
+	}
+	return q
 }
 
 // Deliveries returns deliveries by id. It needs a person.

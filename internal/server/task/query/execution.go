@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
@@ -22,6 +23,27 @@ const UnclaimedSQL = "started_at IS NULL AND completed_at IS NULL AND not_before
 // Executions returns executions by id.
 func (s *Reader) Executions(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Execution, error) {
 	return byID[engine.Execution](ctx, s, executionsOf, ids)
+}
+
+// ExecutionFilter selects executions. An empty field matches all.
+type ExecutionFilter struct {
+	BotID, TaskID, SessionID   id.ID
+	Project                    string
+	Status                     []engine.Status
+	CreatedSince, CreatedUntil *time.Time
+}
+
+// ListExecutions returns a page of executions, newest first.
+func (s *Reader) ListExecutions(ctx context.Context, f ExecutionFilter, r keyset.Request) (*keyset.Page[engine.Execution], error) {
+	if err := text.CheckLine("filter.project", f.Project); err != nil {
+		return nil, err
+	}
+	of := where(executionsOf, "bot_id", f.BotID)
+	of = where(of, "task_id", f.TaskID)
+	of = where(of, "session_id", f.SessionID)
+	of = where(of, "project", f.Project)
+	of = whereIn(of, "status", f.Status)
+	return list[engine.Execution](ctx, s, during(of, "created_at", f.CreatedSince, f.CreatedUntil), keyset.NewestFirst, r)
 }
 
 // LatestOfTasks returns each task's latest execution. It does not rely on a task that was read earlier, whose execution

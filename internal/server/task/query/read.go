@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"time"
 
 	"github.com/uptrace/bun"
 
@@ -39,6 +40,20 @@ func whereIn[V any](of scope, column string, values []V) scope {
 			return of(conn, caller)
 		}
 		return of(conn, caller).Where("?TableAlias.? IN (?)", bun.Ident(column), bun.List(values))
+	}
+}
+
+// during narrows a scope to the records whose time is in [since, until). Either may be nil.
+func during(of scope, column string, since, until *time.Time) scope {
+	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		q := of(conn, caller)
+		if since != nil {
+			q.Where("?TableAlias.? >= ?", bun.Ident(column), since)
+		}
+		if until != nil {
+			q.Where("?TableAlias.? < ?", bun.Ident(column), until)
+		}
+		return q
 	}
 }
 

@@ -20,7 +20,7 @@ type Reader struct {
 // NewReader returns the reader of a database.
 func NewReader(database *db.DB, accounts *account.Service) *Reader {
 	return &Reader{
-		Documents: document.NewLibrary(database, document.BotRights{Owners: documentOwnersOf, Given: versionsGivenTo}),
+		Documents: document.NewLibrary(database, document.Rights{Owners: documentOwnersOf, Given: versionsGivenTo}),
 		db:        database, accounts: accounts,
 	}
 }

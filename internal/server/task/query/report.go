@@ -56,7 +56,7 @@ func (s *Reader) ReportTotals(ctx context.Context, report *Report) (*ReportTotal
 	}
 	totals := &ReportTotals{}
 	err = s.db.NewRaw("SELECT count(*) FILTER (WHERE "+unpricedSQL+") AS unpriced_executions, sum("+TokenUsageSQL+")::bigint AS token_usage, "+sumOfUsage+
-		" FROM executions e WHERE workspace_id = ? AND started_at >= ?", caller.WorkspaceID, report.Since).Scan(ctx, totals)
+		" FROM (?) AS e", executionsOf(s.db, caller).Where("started_at >= ?", report.Since)).Scan(ctx, totals)
 	if err != nil {
 		return nil, err
 	}

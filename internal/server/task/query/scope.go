@@ -13,14 +13,21 @@ import (
 )
 
 // A scope selects all the records of one type that a caller may see. A person sees their workspace's records, a bot
-// those of its own work, and an execution's secret those of that execution. Every read starts from a scope, even one
+// those of its own work, a limited token those of its bots and projects, and an execution's secret those of that execution.
+// Every read starts from a scope, even one
 // that follows a reference, so no path through the API leads outside it.
 type scope func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery
 
 // workOf is the scope of a record type that belongs to a bot. An execution's secret sees only the record whose id is
-// opened.
-func workOf[T any](conn bun.IDB, caller auth.Caller, opened id.ID) *bun.SelectQuery {
+// opened. project is the SQL for a record's project.
+func workOf[T any](conn bun.IDB, caller auth.Caller, opened id.ID, project bun.Safe) *bun.SelectQuery {
 	q := db.Select[T](conn, caller.WorkspaceID)
+	if botIDs := caller.Scope.BotIDs(); botIDs != nil {
+		q.Where("?TableAlias.bot_id IN (?)", bun.List(botIDs))
+	}
+	if projects := caller.Scope.Projects(); projects != nil {
+		q.Where("? IN (?)", project, bun.List(projects))
+	}
 	if caller.IsBot() {
 		q.Where("?TableAlias.bot_id = ?", caller.ActorID)
 	}
@@ -31,21 +38,24 @@ func workOf[T any](conn bun.IDB, caller auth.Caller, opened id.ID) *bun.SelectQu
 }
 
 func executionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	return workOf[engine.Execution](conn, caller, caller.ExecutionID)
+	return workOf[engine.Execution](conn, caller, caller.ExecutionID, "execution.project")
 }
 
 func sessionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	return workOf[engine.Session](conn, caller, caller.SessionID)
+	return workOf[engine.Session](conn, caller, caller.SessionID, "session.project")
 }
 
 func tasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	return workOf[engine.Task](conn, caller, caller.TaskID)
+	return workOf[engine.Task](conn, caller, caller.TaskID, taskProjectSQL)
 }
+
+// taskProjectSQL is engine.Task.WorkProject in SQL.
+const taskProjectSQL bun.Safe = "coalesce(task.project, task.bound_project)"
 
 // knownTasksOf adds to tasksOf the tasks that a bot ran before they were reassigned, which its executions still refer
 // to.
 func knownTasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	if !caller.IsBot() {
+	if !caller.IsConfined() {
 		return tasksOf(conn, caller)
 	}
 	known := tasksOf(conn, caller).Column("id").UnionAll(executionsOf(conn, caller).Column("task_id"))
@@ -55,7 +65,7 @@ func knownTasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 // partsOf is the scope of what an execution holds: its steps, questions, messages or files.
 func partsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	q := db.Select[T](conn, caller.WorkspaceID)
-	if caller.IsBot() {
+	if caller.IsConfined() {
 		q.Where("execution_id IN (?)", executionsOf(conn, caller).Column("id"))
 	}
 	return q
@@ -64,7 +74,7 @@ func partsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 // sessionPartsOf is the scope of what a session holds, before an execution's secret narrows it.
 func sessionPartsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	q := db.Select[T](conn, caller.WorkspaceID)
-	if caller.IsBot() {
+	if caller.IsConfined() {
 		q.Where("session_id IN (?)", sessionsOf(conn, caller).Column("id"))
 	}
 	return q
@@ -86,27 +96,37 @@ func subtasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 
 func checkpointsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	q := db.Select[engine.Checkpoint](conn, caller.WorkspaceID)
-	if caller.IsBot() {
+	if caller.IsConfined() {
 		q.Where("subtask_id IN (?)", subtasksOf(conn, caller).Column("id"))
 	}
 	return q
 }
 
-func documentOwnersOf(conn bun.IDB, bot auth.Caller) *bun.SelectQuery {
-	return tasksOf(conn, bot).Column("id").UnionAll(conn.NewSelect().Table("bots").Column("id").Where("id = ?", bot.ActorID))
-}
-
-func versionsGivenTo(conn bun.IDB, bot auth.Caller) *bun.SelectQuery {
-	return executionsOf(conn, bot).ColumnExpr("document_version_id AS id")
-}
-
-// CheckTaskAccess fails if the caller is a bot that asks for the instructions of a task that it no longer has.
-func CheckTaskAccess(ctx context.Context, t *engine.Task) error {
-	caller, err := auth.From(ctx)
-	if err == nil && caller.IsBot() && caller.ActorID != t.BotID {
-		return fault.Forbidden("this task is now another bot's; read your execution's prompt instead")
+func documentOwnersOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	bots := db.Select[engine.Bot](conn, caller.WorkspaceID).Column("id")
+	if botIDs := caller.Scope.BotIDs(); botIDs != nil {
+		bots.Where("id IN (?)", bun.List(botIDs))
+	} else if caller.IsBot() {
+		bots.Where("id = ?", caller.ActorID)
 	}
-	return err
+	return tasksOf(conn, caller).Column("id").UnionAll(bots)
+}
+
+func versionsGivenTo(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return executionsOf(conn, caller).ColumnExpr("document_version_id AS id")
+}
+
+// CheckTaskAccess fails if the caller asks for the instructions of a task that has been moved out of its reach.
+func CheckTaskAccess(ctx context.Context, t *engine.Task) error {
+	switch caller, err := auth.From(ctx); {
+	case err != nil:
+		return err
+	case caller.IsBot() && caller.ActorID != t.BotID:
+		return fault.Forbidden("this task is now another bot's; read your execution's prompt instead")
+	case !t.IsIn(caller.Scope):
+		return fault.Forbidden("this task is now outside the bots or projects that this token is limited to; read its execution's prompt instead")
+	}
+	return nil
 }
 
 // SessionDiffID returns the id of a session's diff. It returns "" for an execution's secret, which may not see other

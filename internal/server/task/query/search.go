@@ -8,6 +8,7 @@ import (
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/dialect/pgdialect"
 
+	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
@@ -34,7 +35,36 @@ func searching(of scope, words string) (scope, error) {
 	}, text.CheckLine("filter.search", words)
 }
 
-// taskText is the indexed copy of a task's search text.
+// searchedCharacters is how much of a task's instructions, and of its replies and errors together, a search looks in.
+const searchedCharacters = 20_000
+
+const taskTextSQL = " WHERE position = (SELECT position FROM tasks WHERE id = $1)"
+
+// IndexInstructions returns the statement that lets searches find a task by the start of its instructions.
+func IndexInstructions(taskID id.ID, content string) db.Statement {
+	return db.SQL("UPDATE task_texts SET instructions = $2"+taskTextSQL, taskID, text.Fold(text.Prefix(content, searchedCharacters)))
+}
+
+// IndexOutcome returns the statement that lets searches find a task by a reply or an error. The oldest ones make room.
+func IndexOutcome(taskID id.ID, outcome string) db.Statement {
+	return db.SQL("UPDATE task_texts SET outcomes = right(outcomes || $2, $3)"+taskTextSQL,
+		taskID, "\n"+text.Fold(text.Prefix(outcome, searchedCharacters)), searchedCharacters)
+}
+
+// searchingTasks is like searching, but also looks in instructions, replies and errors. It does not for a confined
+// caller, since a task that has changed hands holds work that they may not see.
+func searchingTasks(tasks scope, words string) (scope, error) {
+	own, err := searching(tasks, words)
+	texts, _ := searching(textsIn, words)
+	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		if caller.IsConfined() || text.Blank(words) {
+			return own(conn, caller)
+		}
+		return tasks(conn, caller).Where("EXISTS (?)", texts(conn, caller).Where("task_text.position = task.position"))
+	}, err
+}
+
+// taskText is what a search finds a task by. It is indexed.
 type taskText struct{ Position int64 }
 
 // textsIn selects the positions of all the workspace's tasks, so it may only narrow a scope of tasks.
@@ -44,19 +74,20 @@ func textsIn(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 
 // searchForAll is like searching, for a scope of tasks that will be read in full.
 func searchForAll(tasks scope, words string) (scope, error) {
-	if !trigram.MatchString(words) {
-		return searching(tasks, words)
-	}
-	found, err := searching(textsIn, words)
+	matching, err := searchingTasks(tasks, words)
+	found, _ := searching(textsIn, words)
 	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-		return tasks(conn, caller).Where("position IN (?)", found(conn, caller))
+		if caller.IsConfined() && trigram.MatchString(words) { // The index narrows down what to look in.
+			return matching(conn, caller).Where("position IN (?)", found(conn, caller))
+		}
+		return matching(conn, caller)
 	}, err
 }
 
 // searchForPage is like searching, for a scope of tasks of which one page will be read. It asks the index how many
 // match. PostgreSQL would only estimate that, and scan the whole list if it expects to fill a page early.
 func (s *Reader) searchForPage(ctx context.Context, tasks scope, words string) (scope, error) {
-	matching, err := searching(tasks, words)
+	matching, err := searchingTasks(tasks, words)
 	if err != nil || !trigram.MatchString(words) {
 		return matching, err
 	}

@@ -56,3 +56,9 @@ func (s *Reader) ListSessions(ctx context.Context, f SessionFilter, order Sessio
 	began := func(s *engine.Session) (*record.Listed, time.Time) { return &s.Listed, s.CreatedAt }
 	return listLatest(ctx, s, of, keyset.Timed[engine.Session]{Column: "created_at", Of: began}, r)
 }
+
+// SessionsOfTasks returns a page of each task's sessions, newest first.
+func (s *Reader) SessionsOfTasks(ctx context.Context, taskIDs []id.ID, r keyset.Request) (map[id.ID]*keyset.Page[engine.Session], error) {
+	parent := keyset.Parent[engine.Session]{Column: "task_id", Of: func(s *engine.Session) id.ID { return s.TaskID }}
+	return listEach(ctx, s, sessionsOf, parent, taskIDs, keyset.NewestFirst, r)
+}

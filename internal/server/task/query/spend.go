@@ -24,9 +24,11 @@ type SpendGroup string
 
 // The groups of the usage report.
 const (
-	ByDay  SpendGroup = "DAY"
-	ByBot  SpendGroup = "BOT"
-	ByTask SpendGroup = "TASK"
+	ByDay     SpendGroup = "DAY"
+	ByBot     SpendGroup = "BOT"
+	ByTask    SpendGroup = "TASK"
+	ByPerson  SpendGroup = "PERSON"
+	ByProject SpendGroup = "PROJECT"
 )
 
 // SpendRow is one row of the usage report.
@@ -38,9 +40,11 @@ type SpendRow struct {
 	engine.Usage
 }
 
-// spendColumns are those of deleted_usage, as a join of executions and tasks has them.
-const spendColumns = `e.workspace_id, e.bot_id, e.task_id, t.title AS task_title, e.started_at,
-	e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens, e.cost_usd, ` + TokenUsageSQL + " AS token_usage"
+// selectSpent selects the columns of deleted_usage for executions. Work counts for the person who began its session.
+const selectSpent = `SELECT e.workspace_id, e.bot_id, e.task_id, t.title AS task_title, e.started_at,
+	e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens, e.cost_usd, ` + TokenUsageSQL + ` AS token_usage,
+	coalesce(s.creator_id, t.creator_id) AS person_id, e.project
+	FROM executions e JOIN tasks t ON t.id = e.task_id LEFT JOIN sessions s ON s.id = e.session_id`
 
 // Spend reports the usage of the executions that began in [from, to), including those of deleted tasks.
 func (s *Reader) Spend(ctx context.Context, from, to time.Time, group SpendGroup, timezone string) ([]*SpendRow, error) {
@@ -57,12 +61,22 @@ func (s *Reader) Spend(ctx context.Context, from, to time.Time, group SpendGroup
 	}
 
 	q := s.db.NewSelect().
-		TableExpr("(SELECT "+spendColumns+" FROM executions e JOIN tasks t ON t.id = e.task_id UNION ALL TABLE deleted_usage) AS spent").
+		TableExpr("("+selectSpent+" UNION ALL TABLE deleted_usage) AS spent").
 		ColumnExpr("count(*) AS executions, count(*) - count(cost_usd) AS unpriced_executions").
 		ColumnExpr("sum(token_usage)::bigint AS token_usage, "+sumOfUsage).
 		Where("spent.workspace_id = ? AND started_at >= ? AND started_at < ?", caller.WorkspaceID, from, to).
 		GroupExpr("key, label").OrderExpr("label, key")
+	if botIDs := caller.Scope.BotIDs(); botIDs != nil {
+		q.Where("spent.bot_id IN (?)", bun.List(botIDs))
+	}
+	if projects := caller.Scope.Projects(); projects != nil {
+		q.Where("spent.project IN (?)", bun.List(projects))
+	}
 	switch group {
+	case ByPerson:
+		q.Join("LEFT JOIN users ON users.id = spent.person_id").ColumnExpr("coalesce(users.id::text, '') AS key, coalesce(users.name, 'Unknown') AS label")
+	case ByProject:
+		q.ColumnExpr("coalesce(spent.project, '') AS key, coalesce(spent.project, 'No project') AS label")
 	case ByBot:
 		q.Join("JOIN bots ON bots.id = spent.bot_id").ColumnExpr("spent.bot_id AS key, bots.name AS label")
 	case ByTask:
@@ -94,6 +108,5 @@ func dayOf(column string, from, to time.Time, zone *time.Location) (schema.Query
 
 // KeepUsage returns the statement that keeps what a task spent in the report. Run it before the task is deleted.
 func KeepUsage(taskID id.ID) db.Statement {
-	return db.SQL("INSERT INTO deleted_usage SELECT "+spendColumns+
-		" FROM executions e JOIN tasks t ON t.id = e.task_id WHERE t.id = $1 AND e.started_at IS NOT NULL", taskID)
+	return db.SQL("INSERT INTO deleted_usage "+selectSpent+" WHERE t.id = $1 AND e.started_at IS NOT NULL", taskID)
 }

@@ -7,7 +7,9 @@ import (
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/schema"
 
+	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
@@ -17,12 +19,18 @@ import (
 
 // Filter selects tasks. An empty field matches all.
 type Filter struct {
-	BotID        id.ID
-	CreatorID    id.ID
-	Status       []engine.Status
-	Group        *Group
-	ScheduleType *engine.ScheduleType
-	Search       string
+	BotID                      id.ID
+	CreatorID                  id.ID
+	Status                     []engine.Status
+	Group                      *Group
+	ScheduleType               *engine.ScheduleType
+	Search                     string
+	Project                    string
+	UpdatedSince, UpdatedUntil *time.Time
+}
+
+func (f Filter) fitsStoredCounts() bool {
+	return f.Search == "" && f.Project == "" && f.UpdatedSince == nil && f.UpdatedUntil == nil
 }
 
 // Tasks returns tasks by id. A task that was reassigned from the calling bot comes without its description.
@@ -48,7 +56,7 @@ const (
 // List returns a page of tasks, latest first.
 func (s *Reader) List(ctx context.Context, f Filter, order Order, r keyset.Request) (p *keyset.Page[engine.Task], err error) {
 	matching, err := s.searchForPage(ctx, f.narrow(tasksOf), f.Search)
-	if err != nil {
+	if err = fault.First(err, text.CheckLine("filter.project", f.Project)); err != nil {
 		return nil, err
 	}
 	if order == ByUpdate {
@@ -73,11 +81,16 @@ func (f Filter) narrow(of scope) scope {
 	of = where(of, "creator_id", f.CreatorID)
 	of = whereIn(of, "status", f.Status)
 	of = where(of, "schedule_type", f.ScheduleType)
+	of = during(of, "updated_at", f.UpdatedSince, f.UpdatedUntil)
 	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-		if f.Group == nil {
-			return of(conn, caller)
+		q := of(conn, caller)
+		if f.Project != "" {
+			q.Where("? = ?", taskProjectSQL, f.Project)
 		}
-		return of(conn, caller).Where("?", f.Group.condition())
+		if f.Group != nil {
+			q.Where("?", f.Group.condition())
+		}
+		return q
 	}
 }
 

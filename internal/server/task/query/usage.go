@@ -38,3 +38,20 @@ func (s *Reader) UsageOfSessions(ctx context.Context, sessionIDs []id.ID) (map[i
 	}
 	return usage, err
 }
+
+// UsageOfTasks returns the sum over each task's executions.
+func (s *Reader) UsageOfTasks(ctx context.Context, taskIDs []id.ID) (map[id.ID]*engine.Usage, error) {
+	q, err := s.visible(ctx, whereIn(executionsOf, "task_id", taskIDs))
+	if err != nil {
+		return nil, err
+	}
+	sums, err := db.All[engine.Execution](ctx, q.ColumnExpr("task_id, "+sumOfUsage).Group("task_id"))
+	usage := make(map[id.ID]*engine.Usage, len(taskIDs))
+	for _, taskID := range taskIDs {
+		usage[taskID] = &engine.Usage{}
+	}
+	for _, sum := range sums {
+		usage[sum.TaskID] = &sum.Usage
+	}
+	return usage, err
+}

@@ -49,7 +49,7 @@ func (tx *Tx) lock(ctx context.Context, lockTask, selectExecution db.Statement, 
 		s, saves[i] = p.scan(db.SQL(p.sql, key))
 		statements = append(statements, s)
 	}
-	if err := tx.Send(ctx, statements...); err != nil || task() == nil {
+	if err := tx.Send(ctx, statements...); err != nil || task() == nil || !task().IsIn(tx.caller.Scope) {
 		return false, err
 	}
 	tx.setLocked(task(), execution())
@@ -83,6 +83,9 @@ func (tx *Tx) LockSession(ctx context.Context, sessionID id.ID) (found bool, err
 	selectQueue, queue := records[engine.Pretask](db.SQL(loaders[string(engine.Queues)].sql, sessionID))
 	if err := tx.Send(ctx, db.SQL(lockLoneSessionSQL, sessionID, workspace), lockTask, selectLatest, selectOwn, selectQueue); err != nil || session() == nil {
 		return false, err
+	}
+	if !tx.caller.Scope.Covers(session().BotID, session().Project) {
+		return false, nil
 	}
 	tx.setLocked(task(), latest())
 	engine.Sessions.Set(&tx.state, sessionID, session())

@@ -90,3 +90,27 @@ func deletion(deleted any) []db.Statement {
 	}
 	return []db.Statement{db.Delete(deleted)}
 }
+
+// searchIndexing returns the statements that let searches find new instructions, replies and errors. They follow the writes.
+func searchIndexing(effects *engine.Effects) (statements []db.Statement) {
+	for _, d := range effects.Documents {
+		if d.Content != "" {
+			statements = append(statements, query.IndexInstructions(d.TaskID, d.Content))
+		}
+	}
+	for _, w := range effects.Writes {
+		before, _ := w.Before.(*engine.Execution)
+		e, _ := w.After.(*engine.Execution)
+		if e == nil || !e.Finished() || before != nil && before.Finished() {
+			continue
+		}
+		outcome := e.Summary
+		if e.Error != nil {
+			outcome += "\n" + e.Error.Message
+		}
+		if outcome != "" {
+			statements = append(statements, query.IndexOutcome(e.TaskID, outcome))
+		}
+	}
+	return statements
+}

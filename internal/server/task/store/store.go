@@ -15,6 +15,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/diffstore"
 	"github.com/errand/errand/internal/server/engine"
@@ -29,6 +30,7 @@ type Store struct {
 	Events *eventlog.Log
 	Jobs   *job.Outbox
 	Diffs  *diffstore.Store
+	Audit  audit.Log
 }
 
 // Tx is one transaction on one task, or on a session that has no task yet.
@@ -61,8 +63,11 @@ func (tx *Tx) Apply(ctx context.Context, rule Rule) error {
 // reads that is not loaded yet costs a round trip, after which the rule starts again.
 func (tx *Tx) Evaluate(ctx context.Context, rule Rule) (*engine.Effects, error) {
 	env := engine.Env{
-		Now:    tx.Now,
-		Actor:  engine.Actor{WorkspaceID: tx.caller.WorkspaceID, ID: tx.caller.ActorID, ExecutionID: tx.caller.ExecutionID, IsAdmin: tx.caller.Has(auth.Admin)},
+		Now: tx.Now,
+		Actor: engine.Actor{
+			WorkspaceID: tx.caller.WorkspaceID, ID: tx.caller.ActorID, ExecutionID: tx.caller.ExecutionID,
+			IsAdmin: tx.caller.Has(auth.Admin), Scope: tx.caller.Scope,
+		},
 		NewID:  id.New,
 		Jitter: rand.Float64(), //nolint:gosec // jitter is no secret
 	}

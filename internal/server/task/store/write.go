@@ -20,7 +20,7 @@ import (
 // Write queues a rule's effects, which then go to PostgreSQL together with the commit. Only saving permission rules and releasing diffs read anything.
 func (tx *Tx) Write(ctx context.Context, effects *engine.Effects) error {
 	for _, r := range effects.AllowRules {
-		if err := policy.Save(ctx, tx.Tx, r.Kind, r.Pattern, r.Project); err != nil {
+		if err := policy.Save(ctx, tx.Tx, tx.store.Audit, r.Kind, r.Pattern, r.Project); err != nil {
 			return err
 		}
 	}
@@ -35,6 +35,7 @@ func (tx *Tx) Write(ctx context.Context, effects *engine.Effects) error {
 	for _, w := range slices.SortedStableFunc(slices.Values(effects.Writes), func(a, b engine.Write) int { return cmp.Compare(writeOrder(a), writeOrder(b)) }) {
 		tx.Queue(statementsFor(w)...)
 	}
+	tx.Queue(searchIndexing(effects)...)
 	for _, k := range effects.Keys {
 		tx.Queue(db.SQL(`INSERT INTO idempotency_keys (scope, key, result_id, created_at) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (scope, key) DO UPDATE SET result_id = EXCLUDED.result_id, created_at = EXCLUDED.created_at`,
@@ -59,7 +60,8 @@ func (tx *Tx) AppendEvents(events ...engine.Event) {
 	for i, e := range events {
 		records[i] = eventlog.Record{
 			WorkspaceID: e.WorkspaceID, Type: eventlog.Type(e.Type), At: tx.Now, ActorID: e.ActorID,
-			BotID: e.BotID, TaskID: e.TaskID, SessionID: e.SessionID, ExecutionID: e.ExecutionID, Data: text.JSON(db.JSON(e.Facts)),
+			BotID: e.BotID, TaskID: e.TaskID, SessionID: e.SessionID, ExecutionID: e.ExecutionID, Project: e.Project,
+			Data: text.JSON(db.JSON(e.Facts)),
 		}
 	}
 	tx.store.Events.Append(tx.Tx, records...)

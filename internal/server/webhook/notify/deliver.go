@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/errand/errand/internal/base/fault"
@@ -50,9 +51,13 @@ func (s *Service) load(ctx context.Context, webhookID id.ID) (*Webhook, error) {
 	return db.One[Webhook](ctx, s.DB.NewSelect().Model((*Webhook)(nil)).Where("id = ?", webhookID))
 }
 
-// asViewer returns a context with the rights that a webhook reads with.
-func (w *Webhook) asViewer(ctx context.Context) context.Context {
-	return auth.With(ctx, auth.Caller{WorkspaceID: w.WorkspaceID, Role: auth.Viewer})
+// asReader returns a context with the rights that a webhook reads with. Only an admin can have named the audit log's events.
+func (w *Webhook) asReader(ctx context.Context) context.Context {
+	reader := auth.Caller{WorkspaceID: w.WorkspaceID, Role: auth.Viewer}
+	if slices.Contains(w.Types, string(eventlog.AuditEntryAdded)) {
+		reader.Role = auth.Admin
+	}
+	return auth.With(ctx, reader)
 }
 
 func (s *Service) deliverNext(ctx context.Context, webhookID id.ID) error {
@@ -63,7 +68,10 @@ func (s *Service) deliverNext(ctx context.Context, webhookID id.ID) error {
 	if w.Waits(s.DB.Now()) {
 		return s.postpone(ctx, w.ID)
 	}
-	ctx = w.asViewer(ctx)
+	if isDisabled, err := s.disableIfOrphaned(ctx, w); isDisabled || err != nil {
+		return err
+	}
+	ctx = w.asReader(ctx)
 	e, expired, err := s.next(ctx, w)
 	if err != nil {
 		return err
@@ -79,7 +87,7 @@ func (s *Service) deliverNext(ctx context.Context, webhookID id.ID) error {
 	if err != nil {
 		return err
 	}
-	if w.Format == Slack {
+	if w.Format.isForPeople() {
 		told, err := s.noticeFor(ctx, w, n)
 		if err != nil {
 			return err

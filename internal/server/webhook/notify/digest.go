@@ -89,7 +89,7 @@ func (s *Service) writeDigest(ctx context.Context, webhookID id.ID) error {
 		return err
 	}
 	written := &writtenDigest{DueAt: read.DigestDueAt, WrittenAt: s.DB.Now()}
-	if written.Report, err = summary.ReadReport(read.asViewer(ctx), s.Tasks, read.DigestSince, keyset.Request{Size: maxDigestItems}); err != nil {
+	if written.Report, err = summary.ReadReport(read.asReader(ctx), s.Tasks, read.DigestSince, keyset.Request{Size: maxDigestItems}); err != nil {
 		return err
 	}
 	return s.change(ctx, webhookID, func(tx *db.Tx, w *Webhook) error {
@@ -124,9 +124,9 @@ func (s *Service) digestNotification(w *Webhook) *notification {
 	return &notification{Type: digestType, Timestamp: w.PendingDigest.WrittenAt.UTC(), Data: d, id: w.pendingDigestID()}
 }
 
-// showsRepeats reports whether a notification is a digest that people would see twice if it were sent again, since Slack ignores its id.
+// showsRepeats reports whether a notification is a digest that people would see twice if it were sent again, since Slack and ntfy ignore its id.
 func (w *Webhook) showsRepeats(n *notification) bool {
-	return w.Format == Slack && n.Type == digestType
+	return w.Format.isForPeople() && n.Type == digestType
 }
 
 // giveUpDigest drops a digest that may or may not have arrived. The next one covers its period too.

@@ -14,8 +14,8 @@ import (
 	"github.com/errand/errand/internal/server/engine"
 )
 
-// slackTypes are the default types of a Slack webhook: the events that may need a person.
-var slackTypes = []string{
+// noticeTypes are the default types of a webhook for people: the events that may need a person.
+var noticeTypes = []string{
 	engine.BotHeld, engine.ChecksFailed, engine.ExecutionStalled, engine.InterventionRequested, engine.QueueHeld, engine.RunSkipped, engine.TaskFailed,
 }
 
@@ -50,7 +50,7 @@ func causeOf(until time.Time, key ...any) *cause {
 	return &cause{Key: fmt.Sprintf("%v", key), Until: until}
 }
 
-// noticeFor returns how a Slack webhook tells an event, or nil if it leaves the event out.
+// noticeFor returns how a webhook for people tells an event, or nil if it leaves the event out.
 func (s *Service) noticeFor(ctx context.Context, w *Webhook, n *notification) (*notice, error) {
 	executions, err := s.Tasks.Executions(ctx, []id.ID{n.Data.ExecutionID})
 	if n.execution = executions[n.Data.ExecutionID]; err != nil || w.leavesOut(n) {

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -32,7 +33,7 @@ type notification struct {
 
 	// id is the same for every attempt.
 	id string
-	// These two are only for the Slack format. execution is the event's, as it is now, or nil.
+	// These two are only for the formats for people. execution is the event's, as it is now, or nil.
 	notice    notice
 	execution *engine.Execution
 }
@@ -106,6 +107,18 @@ func (s *Service) describe(ctx context.Context, e *eventlog.Event) (*notificatio
 	return &notification{Type: e.Type, Timestamp: e.At.UTC(), Data: d, id: "event_" + string(e.Cursor())}, nil
 }
 
+// paragraphs returns the texts that tell people about an event, below its headline. Any may be empty, and none is Errand's own markup.
+func (n *notification) paragraphs() []string {
+	d := n.Data
+	more := cmp.Or(d.Content, d.Host, d.Description, d.CheckName)
+	if d.Question != nil {
+		more = d.Question.Prompt
+	} else if d.Error != nil {
+		more = d.Error.Message
+	}
+	return []string{d.Title, more, n.notice.detail}
+}
+
 func (s *Service) testNotification(w *Webhook) *notification {
 	d := details{WorkspaceID: w.WorkspaceID, URL: s.pageOf(eventlog.Record{})}
 	told := notice{headline: "This is a test. Errand's notifications arrive here"}
@@ -138,9 +151,19 @@ func (s *Service) post(ctx context.Context, w *Webhook, n *notification) *safeht
 
 // request formats and signs a notification.
 func (s *Service) request(w *Webhook, n *notification) (to string, header http.Header, body []byte, err error) {
+	if to, err = s.Key.Open(w.ID, w.SealedURL); err != nil {
+		return "", nil, nil, err
+	}
 	var content any = n
-	if w.Format == Slack {
+	switch w.Format {
+	case Slack:
 		content = slackMessage(n)
+	case Ntfy:
+		t, err := parseTopic(to)
+		if err != nil {
+			return "", nil, nil, err
+		}
+		to, content = t.server(), s.ntfyMessageFor(w, t, n)
 	}
 	if body, err = json.Marshal(content); err != nil {
 		return "", nil, nil, err
@@ -162,6 +185,5 @@ func (s *Service) request(w *Webhook, n *notification) (to string, header http.H
 	header.Set(standardwebhooks.HeaderWebhookID, n.id)
 	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	header.Set(standardwebhooks.HeaderWebhookSignature, signature)
-	to, err = s.Key.Open(w.ID, w.SealedURL)
-	return to, header, body, err
+	return to, header, body, nil
 }

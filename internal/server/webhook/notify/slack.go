@@ -49,13 +49,7 @@ func slackContent(n *notification) (headline string, blocks []slackBlock) {
 	if d.Report != nil {
 		return slackDigest(d.Report)
 	}
-	more := cmp.Or(d.Content, d.Host, d.Description, d.CheckName)
-	if d.Question != nil {
-		more = d.Question.Prompt
-	} else if d.Error != nil {
-		more = d.Error.Message
-	}
-	for _, untrusted := range []string{d.Title, more, n.notice.detail} {
+	for _, untrusted := range n.paragraphs() {
 		if text.Blank(untrusted) {
 			continue
 		}

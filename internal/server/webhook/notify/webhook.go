@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +17,10 @@ import (
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/audit"
 	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/idempotency"
 	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/infra/eventlog"
 	"github.com/errand/errand/internal/server/infra/job"
@@ -30,8 +34,13 @@ const maxWebhooks = 20
 // Format is the format in which a webhook sends its events.
 type Format string
 
-// Slack is the format for people. The standard format is for programs.
-const Slack Format = "SLACK"
+// These are the formats for people. The standard format is for programs.
+const (
+	Slack Format = "SLACK"
+	Ntfy  Format = "NTFY"
+)
+
+func (f Format) isForPeople() bool { return f == Slack || f == Ntfy }
 
 // Webhook is a URL that events are posted to.
 type Webhook struct {
@@ -49,7 +58,9 @@ type Webhook struct {
 	LastMissedAt    *time.Time
 	LastMissed      *string
 	CreatedAt       time.Time
-	// Announced are the causes that Slack has been told about, so that their further events are left out.
+	// Delegation is whom an ntfy webhook's buttons answer for.
+	account.Delegation
+	// Announced are the causes that people have been told about, so that their further events are left out.
 	Announced []*cause `bun:",nullzero"`
 
 	// Digest is nil if the webhook gets none.
@@ -60,12 +71,16 @@ type Webhook struct {
 	PendingDigest *writtenDigest
 }
 
+// Revision changes with each setting that an admin edits.
+func (w *Webhook) Revision() string { return record.Revision(w.SealedURL, w.Format, w.Types, w.Digest) }
+
 // NewWebhook describes a webhook to create. Without Types, it gets its format's default types.
 type NewWebhook struct {
-	URL    string
-	Format Format
-	Types  []string
-	Digest *Digest
+	URL            string
+	Format         Format
+	Types          []string
+	Digest         *Digest
+	IdempotencyKey string
 }
 
 // Changes are changes to a webhook. A nil field is left unchanged.
@@ -76,15 +91,19 @@ type Changes struct {
 	// With ReplaceDigest, Digest replaces the webhook's, or turns it off if nil.
 	ReplaceDigest bool
 	Digest        *Digest
+	IfRevision    *string
 }
 
-// Service holds the use cases, which are all for admins.
+// Service holds the use cases, which are for admins, except that a member manages their own phone.
 type Service struct {
-	DB     *db.DB
-	Events *eventlog.Log
-	Jobs   *job.Outbox
-	Tasks  *task.Service
-	Client *safehttp.Client
+	DB       *db.DB
+	Events   *eventlog.Log
+	Jobs     *job.Outbox
+	Tasks    *task.Service
+	Accounts *account.Service
+	Audit    audit.Log
+	Log      *slog.Logger
+	Client   *safehttp.Client
 	// Key encrypts the URLs and the secrets.
 	Key auth.Key
 	// ServerURL is the base of the links to the console. If it is empty, notifications have no links.
@@ -116,31 +135,40 @@ func (s *Service) Create(ctx context.Context, in NewWebhook) (w *Webhook, secret
 		return nil, "", err
 	}
 	w = &Webhook{Row: record.NewRow(id.Webhook, caller.WorkspaceID), Types: []string{}}
-	if in.Format == Slack {
-		w.Types = slices.Clone(slackTypes)
+	if in.Format.isForPeople() {
+		w.Types = slices.Clone(noticeTypes)
 	}
-	if err := s.apply(w, Changes{URL: &in.URL, Format: &in.Format, Types: in.Types, ReplaceDigest: true, Digest: in.Digest}); err != nil {
-		return nil, "", err
-	}
-	random := make([]byte, 32)
-	_, _ = rand.Read(random) // it never fails
-	secret = "whsec_" + base64.StdEncoding.EncodeToString(random)
-	w.SealedSecret = s.Key.Seal(w.ID, secret)
 	if w.Cursor, err = s.Events.Head(ctx); err != nil {
 		return nil, "", err
 	}
-	return w, secret, s.DB.Transact(ctx, func(tx *db.Tx) error { return s.insert(ctx, tx, w) })
+	err = s.DB.Transact(ctx, func(tx *db.Tx) error {
+		if isRepeat, err := idempotency.Repeated(ctx, tx, caller, in.IdempotencyKey, w); isRepeat || err != nil {
+			return err
+		}
+		eventlog.Lock(tx, w.WorkspaceID)
+		if err := s.apply(ctx, tx, caller, w, Changes{URL: &in.URL, Format: &in.Format, Types: in.Types, ReplaceDigest: true, Digest: in.Digest}); err != nil {
+			return err
+		}
+		// Of each person's ntfy topics, one is their phone, which does not count.
+		var count int
+		err := tx.Send(ctx, db.SQL("SELECT count(*) - count(DISTINCT user_id) FROM webhooks WHERE workspace_id = $1", w.WorkspaceID).Scan(&count))
+		if err != nil || count >= maxWebhooks {
+			return fault.First(err, fault.Limit("", "a workspace may have at most %d webhooks; delete one first", maxWebhooks))
+		}
+		return s.insert(ctx, tx, caller, w)
+	})
+	if err == nil {
+		secret, err = s.Key.Open(w.ID, w.SealedSecret)
+	}
+	return w, secret, err
 }
 
-func (s *Service) insert(ctx context.Context, tx *db.Tx, w *Webhook) error {
-	eventlog.Lock(tx, w.WorkspaceID)
-	count, err := db.Select[Webhook](tx, w.WorkspaceID).Count(ctx)
-	if err != nil {
-		return err
-	}
-	if count >= maxWebhooks {
-		return fault.Limit("", "a workspace may have at most %d webhooks; delete one first", maxWebhooks)
-	}
+// insert stores a new webhook, with a new secret. The caller has locked the workspace's event log.
+func (s *Service) insert(ctx context.Context, tx *db.Tx, caller auth.Caller, w *Webhook) error {
+	random := make([]byte, 32)
+	_, _ = rand.Read(random) // it never fails
+	w.SealedSecret = s.Key.Seal(w.ID, "whsec_"+base64.StdEncoding.EncodeToString(random))
+	s.Audit.Record(tx, caller, audit.WebhookCreated, w.ID, "Created the %s webhook %s", w.Format, w.URL)
 	w.CreatedAt = tx.Now
 	if _, err := tx.NewInsert().Model(w).Exec(ctx); err != nil {
 		return err
@@ -168,8 +196,16 @@ func (s *Service) Update(ctx context.Context, webhookID id.ID, changes Changes) 
 			return err
 		}
 		w.Cursor = max(w.Cursor, caughtUp)
-		if err := s.apply(w, changes); err != nil {
+		before := *w
+		caller, _ := auth.From(ctx)
+		if err := fault.First(record.CheckRevision(changes.IfRevision, w.Revision()), s.apply(ctx, tx, caller, w, changes)); err != nil {
 			return err
+		}
+		changed := audit.Changed(map[string]bool{
+			"URL": changes.URL != nil, "format": w.Format != before.Format, "events": !slices.Equal(w.Types, before.Types), "digest": orZero(w.Digest) != orZero(before.Digest),
+		})
+		if changed != "" {
+			s.Audit.Record(tx, caller, audit.WebhookChanged, w.ID, "Changed the %s of the webhook that now posts to %s", changed, w.URL)
 		}
 		w.retryNow()
 		s.scheduleDigest(tx, w)
@@ -197,10 +233,16 @@ func (s *Service) Delete(ctx context.Context, webhookID id.ID) error {
 		if err != nil {
 			return err
 		}
-		s.Jobs.Cancel(tx, job.Job{Kind: digestJob, Subject: w.ID})
-		_, err = tx.NewDelete().Model(w).WherePK().Exec(ctx)
+		caller, err := auth.From(ctx)
+		s.remove(tx, caller, w)
 		return err
 	})
+}
+
+func (s *Service) remove(tx *db.Tx, caller auth.Caller, w *Webhook) {
+	s.Jobs.Cancel(tx, job.Job{Kind: digestJob, Subject: w.ID})
+	s.Audit.Record(tx, caller, audit.WebhookDeleted, w.ID, "Deleted the %s webhook %s", w.Format, w.URL)
+	tx.Queue(db.Delete(w))
 }
 
 // find returns the admin's webhook, locked if conn is a transaction.
@@ -216,7 +258,8 @@ func find(ctx context.Context, conn bun.IDB, webhookID id.ID) (*Webhook, error) 
 	return w, err
 }
 
-func (s *Service) apply(w *Webhook, changes Changes) error {
+func (s *Service) apply(ctx context.Context, tx *db.Tx, caller auth.Caller, w *Webhook, changes Changes) (err error) {
+	isRedirected := changes.URL != nil || changes.Format != nil && *changes.Format != w.Format
 	if changes.Format != nil {
 		w.Format = *changes.Format
 	}
@@ -228,12 +271,21 @@ func (s *Service) apply(w *Webhook, changes Changes) error {
 			return err
 		}
 	}
-	if changes.URL == nil {
-		return nil
+	if changes.URL != nil {
+		to := strings.TrimSpace(*changes.URL)
+		w.URL, w.SealedURL = safehttp.Mask(to), s.Key.Seal(w.ID, to)
+		if err := s.Client.CheckURL("url", to); err != nil {
+			return err
+		}
 	}
-	to := strings.TrimSpace(*changes.URL)
-	w.URL, w.SealedURL = safehttp.Mask(to), s.Key.Seal(w.ID, to)
-	return s.Client.CheckURL("url", to)
+	if w.Format != Ntfy {
+		w.Delegation = account.Delegation{}
+	} else if isRedirected { // Whoever chooses the topic answers through it, so nobody can send another's buttons to themselves.
+		if _, err = s.topicOf(w); err == nil {
+			w.Delegation, err = account.Delegate(ctx, tx, caller)
+		}
+	}
+	return err
 }
 
 // retryNow enables the webhook, and ends its backoff.

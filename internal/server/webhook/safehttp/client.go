@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -86,6 +87,24 @@ func (c *Client) Post(ctx context.Context, to string, header http.Header, body [
 		return nil // without waiting for a body, which may never end
 	}
 	return c.refused(request.URL, response, quote(response.Body, request.URL, secrets))
+}
+
+// Stream returns the body of a GET, which lasts until it is closed or ctx ends. An error never holds the URL's path or query.
+func (c *Client) Stream(ctx context.Context, from string) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from, nil)
+	if err != nil {
+		return nil, errors.New("the URL cannot be read; set it again")
+	}
+	request.Header.Set("User-Agent", "Errand")
+	response, err := c.transport.RoundTrip(request)
+	if err != nil {
+		return nil, errors.New(unanswered(request.URL, err, err).Reason)
+	}
+	if response.StatusCode != http.StatusOK {
+		_ = response.Body.Close()
+		return nil, errors.New(c.refused(request.URL, response, "").Reason)
+	}
+	return response.Body, nil
 }
 
 func unanswered(to *url.URL, causes, err error) *Failure {

@@ -13,7 +13,7 @@ export function BotDialog({ botId, onClose }: { botId?: string; onClose: () => v
   const [created, setCreated] = useState<BotsCreateMutation["createBot"]>();
   if (created) {
     return (
-      <Dialog key="created" title={`${created.bot.name} is ready`} onClose={onClose}>
+      <Dialog key="created" staysOpen title={`${created.bot.name} is ready`} onClose={onClose}>
         {created.bot.kind === "PULL" ? (
           <>
             <RunnerCommand token={created.secret} />

@@ -1,7 +1,7 @@
 import { KeyRound } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useViewer } from "../account/viewer";
-import { useAction } from "../api/action";
+import { useAction, useKey } from "../api/action";
 import { BotsCreateTokenDocument } from "../api/generated";
 import { Button } from "../ui/Button";
 import { Copyable } from "../ui/Copyable";
@@ -27,7 +27,9 @@ export function Connect({ bot }: { bot: { id: string; name: string } }): ReactNo
   const { isAdmin } = useViewer();
   const [token, setToken] = useState<string>();
   const { run, pending } = useAction(BotsCreateTokenDocument);
-  const create = async (): Promise<void> => setToken((await run({ botId: bot.id }))?.createToken.secret);
+  const [key] = useKey();
+  const create = async (): Promise<void> =>
+    setToken((await run({ botId: bot.id, key: `${key} ${bot.id}` }))?.createToken.secret);
   return (
     <div className={styles.stack}>
       <RunnerCommand token={token} />

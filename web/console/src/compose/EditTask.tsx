@@ -1,22 +1,29 @@
 import { Hand, History, Info } from "lucide-react";
-import { type ReactNode, useRef } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
+import { readOnce } from "../api/client";
 import type { ComposeTaskFragment } from "../api/generated";
+import { ComposeSavedDocument } from "../api/generated";
 import { Conflict } from "../documents/Conflict";
-import { conflicts, type Edit, typed } from "../documents/edit";
+import { conflicts, type Edit, hasMarkers, markersLeft, typed } from "../documents/edit";
 import { Notice } from "../ui/Badge";
 import { Button, ButtonLink } from "../ui/Button";
+import { Clashes } from "../ui/Clashes";
 import { useDraft } from "../ui/draft";
+import type { Touched } from "../ui/edit";
+import { useEdit } from "../ui/edit";
 import { toast } from "../ui/Toasts";
 import { useSave } from "./save";
 import { TaskForm } from "./TaskForm";
-import { type Bots, differences, type Values, valuesOf } from "./values";
+import type { Length } from "./values";
+import { type Bots, settingsOf, type Values, valuesOf } from "./values";
 
-/** Only the fields that were edited, so that the rest of the form follows other people's edits. */
-interface Unsaved {
-  touched: Partial<Values>;
+interface Unsaved extends Touched<Values> {
+  /** The instructions have versions of their own, and can be merged. */
   edit?: Edit;
 }
+
+const spell = ({ amount, unit }: Length): string => amount && `${amount} ${unit}`;
 
 export function EditTask({
   task,
@@ -31,29 +38,57 @@ export function EditTask({
   const draft = useDraft<Unsaved>(`task form ${task.id}`, { touched: {} });
   const save = useSave();
   const conflict = useRef<HTMLElement>(null);
-  const { touched, edit } = draft.value;
+  const [hasMarkersLeft, setHasMarkersLeft] = useState(false);
+  const reread = async () => (await readOnce(ComposeSavedDocument, { id: task.id })).task;
+  const fields = useEdit({ draft, read: task, reread, valuesOf, meaning: settingsOf });
+  const { edit } = draft.value;
   const latest = task.document.currentVersion;
-  const saved = valuesOf(task);
-  const values = { ...saved, ...touched, instructions: edit?.content ?? latest.content };
+  const values = { ...fields.values, instructions: edit?.content ?? latest.content };
   const mayEdit = task.allowedActions.includes("EDIT");
+  const nameOfBot = (id: string): string => bots.find((bot) => bot.id === id)?.name ?? id;
 
   function change({ instructions, ...changed }: Partial<Values>): void {
-    const next = instructions === undefined ? edit : typed(edit, latest, instructions);
+    if (instructions === undefined) {
+fields.set(changed);
+return;
+}
+    setHasMarkersLeft(false);
     draft.set({
-      touched: differences(saved, { ...touched, ...changed }),
-      edit: next?.content === latest.content ? undefined : next,
+      ...draft.value,
+      edit: instructions === latest.content ? undefined : typed(edit, latest, instructions),
     });
   }
 
   async function submit(): Promise<void> {
     if (conflict.current) return conflict.current.focus();
-    const done = await save.run(task, values, edit?.baseVersion ?? latest.version);
+    if (edit && hasMarkers(edit)) return setHasMarkersLeft(true);
+    const done = await fields.save((fresh, merged) =>
+      save.run(
+        fresh,
+        { ...merged, instructions: edit?.content ?? merged.instructions },
+        edit?.baseVersion ?? latest.version,
+      ),
+    );
     if (!done) return void refetch().catch(() => {}); // The event about a newer version may not have come yet.
-    draft.clear();
     toast("Saved.");
     go(`/tasks/${task.id}`, { replace: true });
   }
 
+  const clashes = (
+    <Clashes
+      edit={fields}
+      labels={{ plan: "Schedule", prompts: "Prompts to queue", unanswered: "Wait for an answer" }}
+      describe={{
+        prompts: (prompts) => prompts.map(({ text }, index) => `${index + 1}. ${text}`).join("\n"),
+        plan: () => task.schedule?.description ?? "None",
+        checks: ({ choice, names }) => (choice === "SOME" ? names.join(", ") : choice.toLowerCase()),
+        timeout: spell,
+        unanswered: spell,
+        botId: nameOfBot,
+        reviewerId: nameOfBot,
+      }}
+    />
+  );
   const history = (
     <ButtonLink small icon={History} to={`/documents/${task.document.id}`}>
       History
@@ -78,9 +113,14 @@ export function EditTask({
       bots={bots}
       values={values}
       savedSchedule={task.schedule}
-      error={save.error}
-      pending={save.pending}
-      notice={notice}
+      error={hasMarkersLeft ? markersLeft : save.error}
+      pending={fields.pending}
+      notice={
+        <>
+          {notice}
+          {clashes}
+        </>
+      }
       conflict={
         edit &&
         conflicts(edit, latest) && (
@@ -89,7 +129,7 @@ export function EditTask({
             documentId={task.document.id}
             edit={edit}
             latest={latest}
-            onResolve={(resolved) => draft.set({ touched, edit: resolved })}
+            onResolve={(resolved) => draft.set({ ...draft.value, edit: resolved })}
           />
         )
       }
@@ -97,7 +137,7 @@ export function EditTask({
       onSubmit={submit}
       onDiscard={draft.edited ? draft.clear : undefined}
     >
-      <Button type="submit" variant="primary" disabled={!mayEdit} pending={save.pending}>
+      <Button type="submit" variant="primary" disabled={!mayEdit} pending={fields.pending}>
         Save
       </Button>
     </TaskForm>

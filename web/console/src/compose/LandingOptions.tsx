@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
+import { reasonFor } from "../api/errors";
 import { Field, Switch } from "../ui/Field";
 import { Section } from "../ui/Page";
 import styles from "./compose.module.css";
-import { reasonFor } from "./refusal";
 import type { Bots, Part, Values } from "./values";
 
 const hints: Record<Values["land"], string> = {

@@ -1,20 +1,17 @@
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useRef } from "react";
-import { fieldOf } from "../api/errors";
+import { isAboutAny, reasonFor } from "../api/errors";
 import { Field, Switch } from "../ui/Field";
 import styles from "./compose.module.css";
 import { RunOptions } from "./RunOptions";
-import { foldedFields, reasonFor } from "./refusal";
+import { foldedFields } from "./refusal";
 import { type Length, needsWorktree, type Part, secondsIn, type Unit } from "./values";
-
-// The server checks this too, but its message would be in seconds.
-const longest = 366 * secondsIn.days;
 
 /** The options that most tasks leave at their defaults. It expands automatically to show an error in one of them. */
 export function MoreOptions({ values, onChange, error }: Part): ReactNode {
   const details = useRef<HTMLDetailsElement>(null);
   useLayoutEffect(() => {
-    if (foldedFields.includes(fieldOf(error) ?? "")) details.current?.setAttribute("open", "");
+    if (isAboutAny(error, foldedFields)) details.current?.setAttribute("open", "");
   }, [error]);
   return (
     <details
@@ -133,7 +130,6 @@ function LengthField({ label, unitLabel, hint, placeholder, error, value, onChan
           required={!placeholder}
           placeholder={placeholder}
           min={0}
-          max={longest / secondsIn[value.unit]}
           step="any"
           value={value.amount}
           onChange={({ target }) => onChange({ ...value, amount: target.value })}

@@ -1,10 +1,10 @@
 import { ArrowDown, ArrowUp, Plus, X } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { newKey } from "../api/action";
+import { reasonFor } from "../api/errors";
 import { Button } from "../ui/Button";
 import { Section } from "../ui/Page";
 import styles from "./compose.module.css";
-import { reasonFor } from "./refusal";
 import { type Part, type Prompt, written } from "./values";
 
 /** The prompts that each run queues after the instructions. */
@@ -34,7 +34,7 @@ export function Prompts({ values: { prompts }, onChange, error }: Part): ReactNo
       title="Prompts to queue"
       hint="Each run takes these in turn, after the instructions."
       actions={
-        <Button ref={addButton} small icon={Plus} onClick={add}>
+        <Button ref={addButton} data-repeats small icon={Plus} onClick={add}>
           Add prompt
         </Button>
       }

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import { reasonFor } from "../api/errors";
 import { Field } from "../ui/Field";
 import styles from "./compose.module.css";
-import { reasonFor } from "./refusal";
 import type { Part } from "./values";
 
 /** What each run of a task gets, and when one is needed. */

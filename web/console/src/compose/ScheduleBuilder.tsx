@@ -1,12 +1,12 @@
 import { CalendarOff } from "lucide-react";
 import type { ReactNode } from "react";
+import { reasonFor } from "../api/errors";
 import type { ComposeTaskFragment } from "../api/generated";
 import { Notice } from "../ui/Badge";
 import { Field, Segments } from "../ui/Field";
 import { Section } from "../ui/Page";
 import styles from "./compose.module.css";
 import { NextRuns, usePreview } from "./NextRuns";
-import { reasonFor } from "./refusal";
 import { type Plan, planOf, scheduleOf } from "./schedule";
 import type { Part } from "./values";
 import { ZoneSelect } from "./ZoneSelect";

@@ -1,4 +1,5 @@
 import { type ReactNode, type SubmitEvent, useEffect, useId, useRef, useState } from "react";
+import { reasonFor } from "../api/errors";
 import type { ComposeTaskFragment } from "../api/generated";
 import { AfterPicker } from "../dependencies/AfterPicker";
 import { Button } from "../ui/Button";
@@ -10,7 +11,7 @@ import styles from "./compose.module.css";
 import { LandingOptions } from "./LandingOptions";
 import { MoreOptions } from "./MoreOptions";
 import { Prompts } from "./Prompts";
-import { hasPlace, reasonFor } from "./refusal";
+import { hasPlace } from "./refusal";
 import { ScheduleBuilder } from "./ScheduleBuilder";
 import type { Bots, Part, Values } from "./values";
 

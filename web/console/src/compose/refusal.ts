@@ -1,9 +1,4 @@
-import { fieldOf, messageOf } from "../api/errors";
-
-/** Returns the server's reason, if it is about this field. */
-export function reasonFor(error: unknown, field: string): string | undefined {
-  return fieldOf(error) === field ? messageOf(error, { besideField: true }) : undefined;
-}
+import { fieldOf, isAboutAny } from "../api/errors";
 
 export const foldedFields = [
   "description",
@@ -26,5 +21,5 @@ const placed =
 /** Returns whether the form shows this error beside a field. Any other goes above the buttons. */
 export function hasPlace(error: unknown): boolean {
   const field = fieldOf(error) ?? "";
-  return placed.test(field) || foldedFields.includes(field);
+  return placed.test(field) || isAboutAny(error, foldedFields);
 }

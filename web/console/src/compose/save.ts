@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { useAction } from "../api/action";
 import { type ComposeTaskFragment, ComposeUpdateDocument, DocumentSaveDocument } from "../api/generated";
-import { differences, settingsOf, type Values, valuesOf } from "./values";
+import { differences } from "../ui/edit";
+import { settingsOf, type Values, valuesOf } from "./values";
 
 interface Save {
   /**
@@ -21,7 +22,11 @@ export function useSave(): Save {
   async function run(task: ComposeTaskFragment, values: Values, baseVersion: number): Promise<boolean> {
     const input = differences(settingsOf(valuesOf(task)), settingsOf(values));
     setStep("settings");
-    if (Object.keys(input).length > 0 && !(await settings.run({ id: task.id, input }))) return false;
+    if (
+      Object.keys(input).length > 0 &&
+      !(await settings.run({ id: task.id, input: { ...input, ifRevision: task.revision } }))
+    )
+      return false;
     const content = values.instructions;
     if (content === task.document.currentVersion.content) return true;
     setStep("instructions");

@@ -153,10 +153,3 @@ export function settingsOf(values: Values): CreateTaskInput & UpdateTaskInput {
     parameters: parametersOf(values.parameters),
   };
 }
-
-/** Returns the entries of one object that differ from another's. */
-export function differences<Shape extends object>(before: Shape, after: Partial<Shape>): Partial<Shape> {
-  const differs = ([name, value]: [string, unknown]): boolean =>
-    JSON.stringify(value) !== JSON.stringify(before[name as keyof Shape]);
-  return Object.fromEntries(Object.entries(after).filter(differs)) as Partial<Shape>;
-}

@@ -1,8 +1,27 @@
-export const localZone = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+/** Browsers still give these zones under the names that their cities had decades ago. */
+const renamed: Record<string, string> = {
+  "Africa/Asmera": "Africa/Asmara",
+  "America/Buenos_Aires": "America/Argentina/Buenos_Aires",
+  "America/Godthab": "America/Nuuk",
+  "America/Indianapolis": "America/Indiana/Indianapolis",
+  "America/Louisville": "America/Kentucky/Louisville",
+  "Asia/Calcutta": "Asia/Kolkata",
+  "Asia/Katmandu": "Asia/Kathmandu",
+  "Asia/Rangoon": "Asia/Yangon",
+  "Asia/Saigon": "Asia/Ho_Chi_Minh",
+  "Atlantic/Faeroe": "Atlantic/Faroe",
+  "Europe/Kiev": "Europe/Kyiv",
+  "Pacific/Enderbury": "Pacific/Kanton",
+  "Pacific/Ponape": "Pacific/Pohnpei",
+  "Pacific/Truk": "Pacific/Chuuk",
+};
+const presentName = (zone: string): string => renamed[zone] ?? zone;
+
+export const localZone = presentName(Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC");
 
 /** Lists the time zones, always including the given one, because browsers leave out a zone's aliases. */
 export function zonesWith(zone: string): string[] {
-  return [...new Set(["UTC", localZone, zone, ...Intl.supportedValuesOf("timeZone")])].sort();
+  return [...new Set(["UTC", localZone, zone, ...Intl.supportedValuesOf("timeZone").map(presentName)])].sort();
 }
 
 /** Returns a formatter for a time zone, or for UTC if the browser does not know the zone. */

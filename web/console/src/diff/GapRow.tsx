@@ -30,6 +30,7 @@ export function GapRow({
     <div ref={box} className={styles.gap}>
       {isLong && gap.index > 0 && (
         <Button
+          data-repeats
           {...common}
           icon={ArrowDownFromLine}
           label={`Show the next ${step} lines`}
@@ -38,13 +39,19 @@ export function GapRow({
       )}
       {isLong && gap.size !== undefined && (
         <Button
+          data-repeats
           {...common}
           icon={ArrowUpFromLine}
           label={`Show the previous ${step} lines`}
           onClick={() => expand({ top: 0, bottom: step })}
         />
       )}
-      <Button {...common} icon={UnfoldVertical} onClick={() => expand({ top: Number.POSITIVE_INFINITY, bottom: 0 })}>
+      <Button
+        data-repeats
+        {...common}
+        icon={UnfoldVertical}
+        onClick={() => expand({ top: Number.POSITIVE_INFINITY, bottom: 0 })}
+      >
         {hidden === undefined ? "Show the rest" : `Show ${count(hidden, "line")}`}
       </Button>
       <code className="truncate">{text}</code>

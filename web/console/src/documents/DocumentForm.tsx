@@ -1,4 +1,4 @@
-import { type ReactNode, type SubmitEvent, useRef } from "react";
+import { type ReactNode, type SubmitEvent, useRef, useState } from "react";
 import { useAction } from "../api/action";
 import { fieldOf } from "../api/errors";
 import { type DocumentLatestFragment, DocumentSaveDocument } from "../api/generated";
@@ -10,7 +10,7 @@ import { MarkdownEditor } from "../ui/MarkdownEditor";
 import { toast } from "../ui/Toasts";
 import { Conflict } from "./Conflict";
 import styles from "./documents.module.css";
-import { conflicts, type Edit, typed } from "./edit";
+import { conflicts, type Edit, hasMarkers, markersLeft, typed } from "./edit";
 
 export interface Unsaved {
   edit?: Edit;
@@ -31,10 +31,12 @@ export function DocumentForm({ document, draft, autoFocus, refetch, onClose }: P
   const { edit, summary } = draft.value;
   const save = useAction(DocumentSaveDocument, { inline: true });
   const conflict = useRef<HTMLElement>(null);
+  const [refusedKey, setRefusedKey] = useState<string>();
   async function submit(event: SubmitEvent): Promise<void> {
     event.preventDefault();
     if (conflict.current) return conflict.current.focus();
     if (!edit || edit.content === latest.content) return onClose();
+    if (hasMarkers(edit)) return setRefusedKey(draft.key);
     const saved = await save.run({ id: document.id, input: { ...edit, summary: summary.trim() || null } });
     if (!saved) return void refetch().catch(() => {}); // The event about a newer version may not have come yet.
     toast(`Saved as version ${saved.updateDocument.document.currentVersion.version}.`);
@@ -68,6 +70,7 @@ export function DocumentForm({ document, draft, autoFocus, refetch, onClose }: P
           onChange={(event) => draft.set({ edit, summary: event.target.value })}
         />
       </Field>
+      {refusedKey === draft.key && <FormError error={markersLeft} />}
       {fieldOf(save.error) !== "baseVersion" && <FormError error={save.error} />}
       <Buttons>
         <Button onClick={onClose}>{draft.edited ? "Discard changes" : "Cancel"}</Button>

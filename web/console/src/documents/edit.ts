@@ -17,3 +17,15 @@ export function typed(edit: Edit | undefined, latest: Latest, content: string): 
 export function conflicts(edit: Edit | undefined, latest: Latest): boolean {
   return edit !== undefined && edit.baseVersion !== latest.version && edit.content !== latest.content;
 }
+
+/** The lines between which a merge keeps both sides of a clash. */
+export const markers = { mine: "<<<<<<< yours", theirs: ">>>>>>> theirs" };
+
+/** Returns whether an edit still has a clash that a merge left in it. */
+export function hasMarkers({ content }: Edit): boolean {
+  return content.split("\n").some((line) => Object.values(markers).includes(line.trim()));
+}
+
+export const markersLeft = new Error(
+  "The instructions still have both sides of a clash. Keep what you want between <<<<<<< and >>>>>>>, and delete those lines.",
+);

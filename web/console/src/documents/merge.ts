@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { markers } from "./edit";
 
 /** Lines that replace a range of the base's lines. */
 interface Hunk {
@@ -49,7 +50,7 @@ export function merge(baseText: string, mine: string, theirs: string): { text: s
     if (side(true).length === 0) return { from, to, lines: others };
     if (side(false).length === 0 || JSON.stringify(ours) === JSON.stringify(others)) return { from, to, lines: ours };
     clashes++;
-    return { from, to, lines: ["<<<<<<< yours", ...ours, "=======", ...others, ">>>>>>> theirs"] };
+    return { from, to, lines: [markers.mine, ...ours, "=======", ...others, markers.theirs] };
   });
   return { text: apply(base, 0, base.length, merged).join("\n"), clashes };
 }

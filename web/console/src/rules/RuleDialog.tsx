@@ -1,9 +1,10 @@
 import { type ReactNode, useId, useState } from "react";
 import { useAction } from "../api/action";
+import { reasonFor } from "../api/errors";
 import { type RuleEffect, type RuleKind, RulesAddDocument, RulesProjectsDocument } from "../api/generated";
 import { useLive } from "../api/live";
 import { Choice } from "../settings/Choice";
-import { FormDialog, reasonFor } from "../settings/FormDialog";
+import { FormDialog } from "../settings/FormDialog";
 import { useDraft } from "../ui/draft";
 import { Field, Segments } from "../ui/Field";
 import styles from "./Rules.module.css";
@@ -83,7 +84,7 @@ export function RuleDialog({ onAdded, onClose }: { onAdded: () => Promise<void>;
       onClose={onClose}
     >
       <Segments label="Kind" value={kind} options={kinds} onChange={(chosen) => edit({ kind: chosen })} />
-      <Field label={kinds[kind]} hint={patterns[kind].hint} error={reasonFor("pattern", error)}>
+      <Field label={kinds[kind]} hint={patterns[kind].hint} error={reasonFor(error, "pattern")}>
         <input
           required
           className={styles.input}
@@ -97,7 +98,7 @@ export function RuleDialog({ onAdded, onClose }: { onAdded: () => Promise<void>;
         />
       </Field>
       <Choice label="Effect" value={effect} options={effects} onChange={(chosen) => edit({ effect: chosen })} />
-      <Field label="Project" hint="Leave it empty for the whole workspace." error={reasonFor("project", error)}>
+      <Field label="Project" hint="Leave it empty for the whole workspace." error={reasonFor(error, "project")}>
         <input
           list={offeredId}
           autoComplete="off"

@@ -57,7 +57,7 @@ export function Composer({ session: { id, bot, isInTerminal } }: { session: Sess
       <MarkdownEditor
         aria-label="New prompt"
         placeholder="What should the agent do next?"
-        rows={2}
+        rows={1}
         readOnly={unsure}
         value={content}
         onChange={draft.set}

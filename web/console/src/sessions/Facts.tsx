@@ -6,6 +6,7 @@ import {
   Import,
   ListTodo,
   type LucideIcon,
+  MessagesSquare,
   Server,
   SquareTerminal,
   Trash2,
@@ -145,28 +146,35 @@ export function SessionActions({ session }: Props): ReactNode {
   const deleteTask = useAction(SessionDeleteTaskDocument);
   async function remove(): Promise<void> {
     const gone = await (task ? deleteTask.run({ id: task.id }) : deleteSession.run({ id: session.id }));
-    if (gone) navigate("/sessions", { replace: true });
+    if (gone) navigate(task ? "/tasks" : "/sessions", { replace: true });
   }
   return (
     <>
       {task && (
-        <ButtonLink to={`/tasks/${task.id}`} icon={ListTodo}>
-          Task
-        </ButtonLink>
+        <>
+          <ButtonLink to={`/tasks/${task.id}`} icon={ListTodo}>
+            Overview
+          </ButtonLink>
+          <ButtonLink
+            to={`/tasks/${task.id}?view=channel${session.currentExecution ? `&execution=${session.currentExecution.id}` : ""}`}
+            icon={MessagesSquare}
+            label="Channel"
+          />
+        </>
       )}
       {canAct && !isUnfinished(session.currentExecution) && (
-        <Button icon={Trash2} label="Delete session" onClick={() => setAsking(true)} />
+        <Button icon={Trash2} label={task ? "Delete task" : "Delete session"} onClick={() => setAsking(true)} />
       )}
       {asking && (
         <Confirm
-          title={task ? "Delete this session and its task?" : "Delete this session?"}
+          title={task ? "Delete this task?" : "Delete this session?"}
           verb={task ? "Delete task" : "Delete"}
           pending={deleteSession.pending || deleteTask.pending}
           onConfirm={remove}
           onClose={() => setAsking(false)}
         >
           {task
-            ? `A session that has run goes only with its task. This deletes “${task.title}” with all its sessions, its schedule and its deliverables.`
+            ? `This deletes “${task.title}” with all its runs, its schedule and its deliverables.`
             : "This deletes its prompts, messages and diffs."}{" "}
           The project's files stay as they are.
         </Confirm>

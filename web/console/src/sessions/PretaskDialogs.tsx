@@ -1,14 +1,19 @@
 import type { FormEvent, ReactNode } from "react";
 import { useViewer } from "../account/viewer";
 import { useAction } from "../api/action";
+import { readOnce } from "../api/client";
 import {
   SessionDeletePretaskDocument,
   SessionEditPretaskDocument,
   type SessionPretaskFragment,
+  SessionPretaskNowDocument,
 } from "../api/generated";
 import { Button } from "../ui/Button";
+import { Clashes } from "../ui/Clashes";
 import { Buttons, Confirm, Dialog } from "../ui/Dialog";
 import { useDraft } from "../ui/draft";
+import type { Touched } from "../ui/edit";
+import { untouched, useEdit } from "../ui/edit";
 import { FormError } from "../ui/Field";
 import { Markdown } from "../ui/Markdown";
 import { MarkdownEditor } from "../ui/MarkdownEditor";
@@ -21,27 +26,43 @@ interface Props {
 }
 
 /** Shows a queued prompt in full, and lets users with permission edit it. Only Cancel discards an edit. */
-export function PretaskDialog({ pretask: { id, content }, onClose }: Props): ReactNode {
+export function PretaskDialog({ pretask, onClose }: Props): ReactNode {
+  const { id, content } = pretask;
   const { canAct } = useViewer();
-  const draft = useDraft(`pretask ${id}`, content);
-  const edit = useAction(SessionEditPretaskDocument, { inline: true });
-  const blank = draft.value.trim() === "";
-  function finish(): void {
+  const draft = useDraft<Touched<{ prompt: string }>>(`queued prompt ${id}`, untouched);
+  const update = useAction(SessionEditPretaskDocument, { inline: true });
+  async function reread(): Promise<SessionPretaskFragment | null> {
+    const { node } = await readOnce(SessionPretaskNowDocument, { id });
+    return node?.__typename === "Pretask" ? node : null;
+  }
+  const edit = useEdit({ draft, read: pretask, reread, valuesOf: (read) => ({ prompt: read.content }) });
+  const blank = edit.values.prompt.trim() === "";
+
+  function cancel(): void {
     draft.clear();
     onClose();
   }
+
   async function save(event: FormEvent): Promise<void> {
     event.preventDefault();
-    if (!blank && (await edit.run({ id, content: draft.value }))) finish();
+    if (blank) return;
+    if (await edit.save(({ revision }, { prompt }) => update.run({ id, content: prompt, revision }))) onClose();
   }
+
   return (
     <Dialog title={canAct ? "Edit the prompt" : "Queued prompt"} wide onClose={onClose}>
       {canAct ? (
         <form className={styles.form} onSubmit={save}>
-          <MarkdownEditor aria-label="Prompt" rows={6} value={draft.value} onChange={draft.set} />
-          <FormError error={edit.error} />
+          <Clashes edit={edit} />
+          <MarkdownEditor
+            aria-label="Prompt"
+            rows={6}
+            value={edit.values.prompt}
+            onChange={(prompt) => edit.set({ prompt })}
+          />
+          <FormError error={update.error} />
           <Buttons>
-            <Button onClick={finish}>Cancel</Button>
+            <Button onClick={cancel}>Cancel</Button>
             <Button type="submit" variant="primary" pending={edit.pending} disabled={blank}>
               Save
             </Button>

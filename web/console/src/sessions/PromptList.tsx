@@ -149,6 +149,7 @@ function Entry({ prompt, current, onUndo }: { prompt: Prompt; current: boolean; 
         {execution && !(execution.reverts && execution.status === "COMPLETED") && (
           <LookBadge look={lookOf(execution)} />
         )}
+        {execution && execution.attempt > 1 && <Badge>Attempt {execution.attempt}</Badge>}
         {execution?.checks.some(({ isFlaky }) => isFlaky) && <Badge tone="amber">Flaky</Badge>}
         {execution && <TestsChanged paths={execution.continues ? execution.changedTests : testsChangedBy(execution)} />}
         {execution && <SandboxBadge level={execution.sandbox} />}

@@ -17,6 +17,7 @@ import { Markdown } from "../ui/Markdown";
 import { Empty, Pending } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
 import { Time } from "../ui/Time";
+import { Attempts } from "./Attempts";
 import { Messages } from "./Messages";
 import type { Prompt, useSteps } from "./prompts";
 import styles from "./Selected.module.css";
@@ -51,7 +52,11 @@ export function Selected({ session, prompts, prompt, steps }: Props): ReactNode 
       <Pane
         tone="purple"
         name="Full diff"
-        about="From the first snapshot to the latest, with what people changed between prompts"
+        about={
+          session.diffLacksChildren
+            ? "Without its child tasks' changes, until its next prompt has run"
+            : "From the first snapshot to the latest, with what people changed between prompts"
+        }
       >
         {session.diff ? (
           <Diff session={session} id={session.id} stat={session.diff} describePrompt={describePrompt} />
@@ -181,6 +186,7 @@ function PromptPane({ session, prompt }: { session: SessionFactsFragment; prompt
             <Markdown text={text} />
           </details>
         )}
+        {execution && <Attempts run={execution} />}
         {prompt.undoneBy && (
           <p className="muted">Prompt {prompt.undoneBy} undid these changes. Undo that one to have them again.</p>
         )}

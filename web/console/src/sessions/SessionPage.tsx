@@ -23,12 +23,19 @@ import { promptsOf, useSteps } from "./prompts";
 import { Queue } from "./Queue";
 import { Selected } from "./Selected";
 import styles from "./SessionPage.module.css";
-import { holds, titleOf } from "./words";
+import { holds, titleOf, workUrl } from "./words";
 
-const parent = { to: "/sessions", label: "Sessions" };
 const views = { prompts: "Prompts", queue: "Queue", diff: "Diff", landing: "Landing" };
 
-export default function SessionPage({ sessionId: id }: { sessionId: string }): ReactNode {
+interface Props {
+  sessionId: string;
+  /** Whether it is shown as a part of its task's page. */
+  isUnderTask?: boolean;
+  beside?: ReactNode;
+}
+
+export default function SessionPage({ sessionId: id, isUnderTask, beside }: Props): ReactNode {
+  const parent = isUnderTask ? { to: "/tasks", label: "Tasks" } : { to: "/sessions", label: "Sessions" };
   const ofSession = (change: Change): boolean => change.sessionId === id;
   const ofTask = (change: Change): boolean => change.taskId !== undefined && change.taskId === session?.task?.id;
   const ofHistory = (change: Change): boolean => ofSession(change) && !change.type.startsWith("Pretask");
@@ -52,9 +59,13 @@ export default function SessionPage({ sessionId: id }: { sessionId: string }): R
   const review = useSessionReview(id);
   const narrow = useMedia("(width < 1100px)");
 
+  // Only imported and terminal work has its home among the sessions.
+  if (session?.task && session.source === "ERRAND" && !isUnderTask) {
+    return <Redirect to={workUrl(session.task.id, id) + location.search.replace("?", "&")} replace />;
+  }
   if (!session || !subtasks.data) {
     return (
-      <Page title="Session" parent={parent}>
+      <Page title={isUnderTask ? "Task" : "Session"} parent={parent}>
         {session === null ? (
           <Empty
             icon={SearchX}
@@ -91,6 +102,7 @@ export default function SessionPage({ sessionId: id }: { sessionId: string }): R
     <Page
       title={titleOf(session)}
       parent={parent}
+      beside={beside}
       layout="fill"
       actions={<SessionActions session={session} />}
       bar={narrow ? <Tabs label="Session" tabs={tabs} /> : <Facts session={session} />}

@@ -31,6 +31,8 @@ import { headline } from "./words";
 
 const rowsAtATime = 100;
 const upright: Modifier[] = [({ transform }) => ({ ...transform, x: 0 })];
+/** By default, the list scrolls under a row that is merely near its end, which then lands too far. */
+const atTheEdge = { threshold: { x: 0, y: 0.04 }, acceleration: 2 };
 const pointing = { activationConstraint: { distance: 3 } };
 const typing = { coordinateGetter: sortableKeyboardCoordinates, scrollBehavior: "auto" as const };
 
@@ -67,6 +69,7 @@ export function Waiting({ sessionId, pretasks }: { sessionId: string; pretasks: 
         sensors={sensors}
         collisionDetection={closestCenter}
         modifiers={upright}
+        autoScroll={atTheEdge}
         accessibility={{ announcements }}
         onDragEnd={drop}
       >
@@ -98,7 +101,12 @@ export function Waiting({ sessionId, pretasks }: { sessionId: string; pretasks: 
           Show more
         </Button>
       )}
-      {opened && <PretaskDialog pretask={opened} onClose={() => setOpened(undefined)} />}
+      {opened && (
+        <PretaskDialog
+          pretask={pretasks.find(({ id }) => id === opened.id) ?? opened}
+          onClose={() => setOpened(undefined)}
+        />
+      )}
       {deleting && <DeletePretask pretask={deleting} onClose={() => setDeleting(undefined)} />}
     </div>
   );

@@ -61,3 +61,6 @@ export const promptUrl = (sessionId: string, index: number): string => `/session
 /** Returns true if the agent did its work, and only git's state kept the runner from continuing. */
 export const isRepositoryState = (error: { code: string } | null | undefined): boolean =>
   error?.code === "REPOSITORY_STATE";
+
+/** Returns the page of a task that has the queue, the changes and the landing of one of its runs. */
+export const workUrl = (taskId: string, sessionId: string): string => `/tasks/${taskId}/work?run=${sessionId}`;

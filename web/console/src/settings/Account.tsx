@@ -1,10 +1,11 @@
-import { Code, Link2, LogOut, Scale } from "lucide-react";
+import { Code, Link2, LogOut, Pencil, Scale } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { useViewer } from "../account/viewer";
 import { useAction } from "../api/action";
 import { codeOf } from "../api/errors";
 import { LogoutDocument } from "../api/generated";
 import { applyTheme, currentTheme, type Theme } from "../shell/theme";
+import { useAddress } from "../ui/address";
 import { Badge } from "../ui/Badge";
 import { Button, ButtonLink } from "../ui/Button";
 import { FormError, Segments } from "../ui/Field";
@@ -12,6 +13,8 @@ import { Rows, Section } from "../ui/Page";
 import { leave } from "./leave";
 import { PasswordDialog } from "./PasswordDialog";
 import { Person } from "./Person";
+import { Phone } from "./Phone";
+import { ProfileDialog } from "./ProfileDialog";
 import { roles } from "./roles";
 import styles from "./Settings.module.css";
 import { useSignInLink } from "./signInLink";
@@ -19,10 +22,13 @@ import { useSignInLink } from "./signInLink";
 const themes: Record<Theme, string> = { system: "System", light: "Light", dark: "Dark" };
 
 export function Account(): ReactNode {
-  const { actor, role, workspace } = useViewer();
+  const { actor, role, workspace, canAct } = useViewer();
+  const { params, replace } = useAddress();
+  const [editsProfile, setEditsProfile] = useState(false);
   const email = "email" in actor ? actor.email : "";
   const [theme, setTheme] = useState(currentTheme);
-  const [changesPassword, setChangesPassword] = useState(false);
+  // A link that has removed the password leads here.
+  const [changesPassword, setChangesPassword] = useState(params.has("password"));
   const link = useSignInLink();
   return (
     <>
@@ -31,6 +37,7 @@ export function Account(): ReactNode {
           <li>
             <Person name={actor.name} email={email} />
             {role && <Badge>{roles[role].label}</Badge>}
+            <Button variant="quiet" icon={Pencil} label="Edit profile" onClick={() => setEditsProfile(true)} />
           </li>
           <Setting name="Theme" hint="For this browser.">
             <Segments
@@ -45,6 +52,7 @@ export function Account(): ReactNode {
           </Setting>
         </Rows>
       </Section>
+      {canAct && <Phone />}
       <Section title="Signing in">
         <Rows label="Signing in">
           <Setting name="Password" hint="Set one, or change it, to sign in without a link.">
@@ -66,7 +74,16 @@ export function Account(): ReactNode {
           Licenses
         </ButtonLink>
       </div>
-      {changesPassword && <PasswordDialog email={email} onClose={() => setChangesPassword(false)} />}
+      {changesPassword && (
+        <PasswordDialog
+          email={email}
+          onClose={() => {
+            setChangesPassword(false);
+            replace({ password: null });
+          }}
+        />
+      )}
+      {editsProfile && "email" in actor && <ProfileDialog user={actor} onClose={() => setEditsProfile(false)} />}
       {link.dialog}
     </>
   );

@@ -1,13 +1,8 @@
 import type { ReactNode } from "react";
-import { fieldOf, messageOf } from "../api/errors";
+import { isAboutAny } from "../api/errors";
 import { Button } from "../ui/Button";
 import { Buttons, Dialog } from "../ui/Dialog";
 import { FormError } from "../ui/Field";
-
-/** Returns the server's reason if it is about this field. */
-export function reasonFor(field: string, error: unknown): string | undefined {
-  return fieldOf(error) === field ? messageOf(error, { besideField: true }) : undefined;
-}
 
 interface FormDialogProps {
   title: string;
@@ -17,24 +12,34 @@ interface FormDialogProps {
   /** The fields that show their own error. Any other error is shown above the buttons. */
   fields?: string[];
   onSubmit: () => unknown;
+  /** Discards an edit. Closing the dialog in any other way keeps it. */
+  onCancel?: () => void;
   onClose: () => void;
   children: ReactNode;
 }
 
 export function FormDialog(props: FormDialogProps): ReactNode {
-  const { title, verb, pending, error, fields = [], onSubmit, onClose, children } = props;
+  const { title, verb, pending, error, fields = [], onSubmit, onCancel, onClose, children } = props;
   return (
     <Dialog title={title} onClose={onClose}>
       <form
         onSubmit={(event) => {
           event.preventDefault();
+          event.stopPropagation(); // The dialog may have been opened from inside another form.
           if (!pending) onSubmit();
         }}
       >
         {children}
-        {!fields.some((field) => field === fieldOf(error)) && <FormError error={error} />}
+        {!isAboutAny(error, fields) && <FormError error={error} />}
         <Buttons>
-          <Button onClick={onClose}>Cancel</Button>
+          <Button
+            onClick={() => {
+              onCancel?.();
+              onClose();
+            }}
+          >
+            Cancel
+          </Button>
           <Button type="submit" variant="primary" pending={pending}>
             {verb}
           </Button>

@@ -1,20 +1,24 @@
 import { type ReactNode, useState } from "react";
 import { useViewer } from "../account/viewer";
 import { useAction } from "../api/action";
+import { reasonFor } from "../api/errors";
 import {
   type Role,
   SettingsAddMemberDocument,
   type SettingsMemberFragment,
   SettingsRemoveMemberDocument,
+  SettingsTokensDocument,
   SettingsUpdateMemberDocument,
 } from "../api/generated";
+import { useUncached } from "../api/pages";
 import { Confirm } from "../ui/Dialog";
 import { useDraft } from "../ui/draft";
-import { Field } from "../ui/Field";
+import { Field, Switch } from "../ui/Field";
 import { Choice } from "./Choice";
-import { FormDialog, reasonFor } from "./FormDialog";
+import { FormDialog } from "./FormDialog";
 import { leave } from "./leave";
 import { roles } from "./roles";
+import styles from "./Settings.module.css";
 
 export function InviteDialog({
   linking,
@@ -31,7 +35,7 @@ export function InviteDialog({
   const input = draft.value;
 
   async function submit(): Promise<void> {
-    const added = await add.run({ input });
+    const added = await add.run({ input: { ...input, idempotencyKey: draft.key } });
     if (!added) return;
     await onAdded(added.addMember.member.user);
     draft.clear();
@@ -48,7 +52,7 @@ export function InviteDialog({
       onSubmit={submit}
       onClose={onClose}
     >
-      <Field label="Name" error={reasonFor("name", add.error)}>
+      <Field label="Name" error={reasonFor(add.error, "name")}>
         <input
           required
           autoComplete="off"
@@ -56,7 +60,7 @@ export function InviteDialog({
           onChange={(event) => draft.set({ ...input, name: event.target.value })}
         />
       </Field>
-      <Field label="Email" hint="Errand sends no mail: you pass the link on." error={reasonFor("email", add.error)}>
+      <Field label="Email" hint="Errand sends no mail: you pass the link on." error={reasonFor(add.error, "email")}>
         <input
           required
           type="email"
@@ -107,9 +111,14 @@ export function RoleDialog({ member, onChanged, onClose }: MemberDialogProps): R
 export function RemoveDialog({ member: { user }, onChanged, onClose }: MemberDialogProps): ReactNode {
   const isYou = useViewer().actor.id === user.id;
   const remove = useAction(SettingsRemoveMemberDocument);
+  const { data } = useUncached(SettingsTokensDocument, {}, {});
+  const botTokens = (data?.bots ?? []).flatMap(({ name: bot, tokens }) =>
+    (tokens ?? []).filter(({ createdBy }) => createdBy.id === user.id).map((token) => ({ ...token, bot })),
+  );
+  const [revokeBotTokens, setRevokeBotTokens] = useState(false);
 
   async function confirm(): Promise<boolean> {
-    if (!(await remove.run({ id: user.id }))) return false;
+    if (!(await remove.run({ id: user.id, revokeBotTokens }))) return false;
     if (isYou) leave();
     else void onChanged();
     return true;
@@ -120,12 +129,31 @@ export function RemoveDialog({ member: { user }, onChanged, onClose }: MemberDia
       title={`Remove ${isYou ? "yourself" : user.name}?`}
       verb="Remove"
       pending={remove.pending}
+      disabled={!data}
       onConfirm={confirm}
       onClose={onClose}
     >
       {isYou
-        ? "You are signed out at once, and your tokens end. What you did stays in the history."
-        : "They are signed out at once, and their tokens end. What they did stays in the history."}
+        ? "You are signed out at once, and your own tokens end. What you did stays in the history."
+        : "They are signed out at once, and their own tokens end. What they did stays in the history."}
+      {botTokens.length > 0 && (
+        <>
+          <p>{isYou ? "You" : "They"} made these tokens for bots, and may have kept a copy:</p>
+          <ul className={styles.revoked} aria-label="Bots' tokens">
+            {botTokens.map(({ id, name, bot, parentId }) => (
+              <li key={id}>
+                “{name}” of {bot}
+                {parentId && ", which ends anyway, with the token that made it"}
+              </li>
+            ))}
+          </ul>
+          <Switch
+            label="Revoke these too. Their runners stop."
+            checked={revokeBotTokens}
+            onChange={setRevokeBotTokens}
+          />
+        </>
+      )}
     </Confirm>
   );
 }

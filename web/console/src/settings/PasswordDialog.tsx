@@ -1,9 +1,10 @@
 import { type ReactElement, type ReactNode, useState } from "react";
 import { useAction } from "../api/action";
+import { reasonFor } from "../api/errors";
 import { SettingsChangePasswordDocument } from "../api/generated";
 import { Field } from "../ui/Field";
 import { toast } from "../ui/Toasts";
-import { FormDialog, reasonFor } from "./FormDialog";
+import { FormDialog } from "./FormDialog";
 
 export function PasswordDialog({ email, onClose }: { email: string; onClose: () => void }): ReactNode {
   const change = useAction(SettingsChangePasswordDocument, { inline: true });
@@ -43,11 +44,11 @@ export function PasswordDialog({ email, onClose }: { email: string; onClose: () 
       <Field
         label="Current password"
         hint="Leave it empty if you have none yet."
-        error={reasonFor("current", change.error)}
+        error={reasonFor(change.error, "current")}
       >
         {input("current")}
       </Field>
-      <Field label="New password" hint="8 characters or more." error={reasonFor("new", change.error)}>
+      <Field label="New password" hint="8 characters or more." error={reasonFor(change.error, "new")}>
         {input("next")}
       </Field>
       <Field label="New password again" error={differs ? "The two do not match." : undefined}>

@@ -18,7 +18,7 @@ export function SecretDialog({
   children: ReactNode;
 }): ReactNode {
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog title={title} staysOpen onClose={onClose}>
       {children}
       <Copyable text={secret} />
       <Notice tone="amber" icon={EyeOff}>

@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
-import { useAction } from "../api/action";
+import { useAction, useKey } from "../api/action";
+import { reasonFor } from "../api/errors";
 import { SettingsCreateTokenDocument } from "../api/generated";
 import { useDraft } from "../ui/draft";
 import { Field } from "../ui/Field";
-import { FormDialog, reasonFor } from "./FormDialog";
+import { FormDialog } from "./FormDialog";
+import { scopeInput, TokenScope, wholeScope } from "./TokenScope";
 
 const lifetimes = [7, 30, 90, 365];
 
@@ -17,45 +19,50 @@ function expiryOf(life: string, date: string): string | null {
 
 export function TokenDialog({
   bots,
+  forBot,
   onCreated,
   onClose,
 }: {
-  /** The bots to choose from. Without them, the token is the viewer's own. */
-  bots?: { id: string; name: string }[];
+  bots: { id: string; name: string }[];
+  /** Whether the token is one of those bots'. Otherwise it is the viewer's own. */
+  forBot: boolean;
   onCreated: (secret: string) => void;
   onClose: () => void;
 }): ReactNode {
   const create = useAction(SettingsCreateTokenDocument, { inline: true });
-  const draft = useDraft(bots ? "bot token" : "token", { name: "", botId: "", life: "never", date: "" });
+  const [secretKey] = useKey(); // A repeat gives the secret again, so the draft's key, which is stored, must not be enough.
+  const draft = useDraft(forBot ? "bot token" : "token", { name: "", botId: "", life: "never", date: "" });
   const { name, life, date } = draft.value;
-  const botId = bots?.find(({ id }) => id === draft.value.botId)?.id ?? "";
+  const scope = { ...wholeScope, ...draft.value };
+  const botId = bots.find(({ id }) => id === draft.value.botId)?.id ?? "";
   const edit = (part: keyof typeof draft.value) => (event: { target: { value: string } }) =>
     draft.set({ ...draft.value, [part]: event.target.value });
 
   async function submit(): Promise<void> {
-    const made = await create.run({ input: { name, botId: bots ? botId : null, expiresAt: expiryOf(life, date) } });
+    const input = { name, ...(forBot ? { botId } : scopeInput(scope)), expiresAt: expiryOf(life, date) };
+    const made = await create.run({ input: { ...input, idempotencyKey: secretKey + draft.key } });
     if (!made) return;
     draft.clear();
     onClose();
     onCreated(made.createToken.secret);
   }
 
-  const badExpiry = reasonFor("expiresAt", create.error);
+  const badExpiry = reasonFor(create.error, "expiresAt");
   return (
     <FormDialog
-      title={bots ? "New bot token" : "New token"}
+      title={forBot ? "New bot token" : "New token"}
       verb="Create"
       pending={create.pending}
       error={create.error}
-      fields={["name", "botId", "expiresAt"]}
+      fields={["name", "botId", "expiresAt", "projects"]}
       onSubmit={submit}
       onClose={onClose}
     >
-      <Field label="Name" hint="What it is for." error={reasonFor("name", create.error)}>
+      <Field label="Name" hint="What it is for." error={reasonFor(create.error, "name")}>
         <input required autoComplete="off" value={name} onChange={edit("name")} />
       </Field>
-      {bots && (
-        <Field label="Bot" error={reasonFor("botId", create.error)}>
+      {forBot && (
+        <Field label="Bot" error={reasonFor(create.error, "botId")}>
           <select required value={botId} onChange={edit("botId")}>
             <option value="">Choose a bot</option>
             {bots.map((bot) => (
@@ -65,6 +72,14 @@ export function TokenDialog({
             ))}
           </select>
         </Field>
+      )}
+      {!forBot && (
+        <TokenScope
+          value={scope}
+          bots={bots}
+          error={create.error}
+          onChange={(changed) => draft.set({ ...draft.value, ...changed })}
+        />
       )}
       <Field label="Expires" error={life === "date" ? undefined : badExpiry}>
         <select value={life} onChange={edit("life")}>

@@ -4,6 +4,7 @@ import { SettingsRevokeTokenDocument, type SettingsTokenFragment } from "../api/
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
+import { count } from "../ui/format";
 import { Rows } from "../ui/Page";
 import { Time, useNow } from "../ui/Time";
 import styles from "./Settings.module.css";
@@ -76,6 +77,9 @@ export function TokenList({
                       "No expiry"
                     )}
                   </span>
+                  {token.readOnly && <span>Read only</span>}
+                  {token.botIds && <span>Only {count(token.botIds.length, "bot")}</span>}
+                  {token.projects && <span>Only in {token.projects.join(", ")}</span>}
                   {token.parentId && <span>Ends with {parentOf(token, tokens)}, which made it</span>}
                 </p>
               </div>

@@ -26,7 +26,7 @@ export function Tokens(): ReactNode {
     <>
       <Section
         title="Your tokens"
-        hint="For the command line and scripts. They can do all that you can."
+        hint="For the command line and scripts. They can do all that you can, unless you narrow them."
         actions={
           <Button variant="primary" icon={Plus} onClick={() => setCreating("own")}>
             New token
@@ -69,7 +69,8 @@ export function Tokens(): ReactNode {
       )}
       {creating && (
         <TokenDialog
-          bots={creating === "bot" ? activeBots : undefined}
+          bots={activeBots}
+          forBot={creating === "bot"}
           onCreated={(made) => {
             setSecret(made);
             void changed();

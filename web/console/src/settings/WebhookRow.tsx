@@ -59,6 +59,7 @@ export function WebhookRow({
         </p>
         <p className={styles.facts}>
           <span title={types.map(labelOf).join(", ")}>{summaryOf(types)}</span>
+          {webhook.person && <span>Its buttons answer for {webhook.person.name}</span>}
           {digest && (
             <span>
               Daily report at {digest.time}, {digest.timezone.replaceAll("_", " ")}

@@ -7,7 +7,7 @@ import { Rows, Section } from "../ui/Page";
 import { Empty, Pending } from "../ui/States";
 import { every, reread } from "./reread";
 import { SecretDialog } from "./SecretDialog";
-import { WebhookDialog } from "./WebhookDialog";
+import { formats, WebhookDialog } from "./WebhookDialog";
 import { WebhookRow } from "./WebhookRow";
 
 export function Webhooks(): ReactNode {
@@ -20,7 +20,7 @@ export function Webhooks(): ReactNode {
   return (
     <Section
       title="Webhooks"
-      hint="They post events to Slack, or to a program of yours."
+      hint="They post events to Slack, to a phone, or to a program of yours."
       actions={
         <Button variant="primary" icon={Plus} onClick={() => setForm({})}>
           New webhook
@@ -45,7 +45,7 @@ export function Webhooks(): ReactNode {
       )}
       {form && (
         <WebhookDialog
-          webhook={form.webhook}
+          webhook={webhooks.find(({ id }) => id === form.webhook?.id) ?? form.webhook}
           onCreated={(created) => {
             setMade(created);
             void reread(query);
@@ -56,8 +56,8 @@ export function Webhooks(): ReactNode {
       {made && (
         <SecretDialog title="The webhook's secret" secret={made.secret} onClose={() => setMade(undefined)}>
           <p>
-            {made.format === "SLACK"
-              ? "Slack does not need it. Keep it if a program of yours may take these deliveries later."
+            {made.format !== "STANDARD"
+              ? `${formats[made.format].label} does not need it. Keep it if a program of yours may take these deliveries later.`
               : "Deliveries are signed with it. Any Standard Webhooks library can verify them."}
           </p>
         </SecretDialog>

@@ -40,6 +40,7 @@ const events: Record<Change["type"], [group: string, label: string]> = {
   FileRequested: ["Review", "File asked for"],
   BranchUpdated: ["Review", "Branch changed"],
   PullRequestUpdated: ["Review", "Pull request changed"],
+  AuditEntryAdded: ["Workspace", "Audit entry added"],
   ReviewClosed: ["Review", "Work landed, accepted or discarded"],
 };
 

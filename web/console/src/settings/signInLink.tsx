@@ -12,13 +12,17 @@ interface Person {
 const loopback = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])[:/]/;
 
 /** Makes a sign-in link, for a member or else for the viewer, and gives the dialog that shows it. */
-export function useSignInLink(): { show: (person?: Person) => Promise<void>; pending: boolean; dialog: ReactNode } {
+export function useSignInLink(): {
+  show: (person?: Person, resetsPassword?: boolean) => Promise<void>;
+  pending: boolean;
+  dialog: ReactNode;
+} {
   const create = useAction(SettingsCreateLinkDocument);
-  const [link, setLink] = useState<{ url: string; expiresAt: string; person?: Person }>();
+  const [link, setLink] = useState<{ url: string; expiresAt: string; person?: Person; resetsPassword: boolean }>();
 
-  async function show(person?: Person): Promise<void> {
-    const made = await create.run({ userId: person?.id });
-    if (made) setLink({ ...made.createSignInLink, person });
+  async function show(person?: Person, resetsPassword = false): Promise<void> {
+    const made = await create.run({ userId: person?.id, resetsPassword });
+    if (made) setLink({ ...made.createSignInLink, person, resetsPassword });
   }
 
   const dialog = link && (
@@ -29,7 +33,8 @@ export function useSignInLink(): { show: (person?: Person) => Promise<void>; pen
     >
       <p>
         Whoever opens it is signed in as {link.person?.name ?? "you"}. It works once, until <Time at={link.expiresAt} />
-        .
+        . Any earlier link no longer does.
+        {link.resetsPassword && " Opening it removes their password, and asks them for a new one."}
       </p>
       {loopback.test(link.url) && (
         <p className="muted">

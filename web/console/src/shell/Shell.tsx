@@ -1,5 +1,5 @@
-import { Code, Keyboard } from "lucide-react";
-import { type ReactNode, Suspense, useState } from "react";
+import { Code, Command, Keyboard } from "lucide-react";
+import { lazy, type ReactNode, Suspense, useEffect, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { useViewer } from "../account/viewer";
 import { WaitingDocument } from "../api/generated";
@@ -9,16 +9,30 @@ import { useHotkeys } from "../ui/hotkey";
 import icon from "../ui/icon.svg";
 import { Boundary, Loading } from "../ui/States";
 import { ConnectionNotice } from "./ConnectionNotice";
+import type { Control } from "./controls";
+import { controlsOnPage } from "./controls";
 import { places } from "./places";
 import styles from "./Shell.module.css";
 import { Shortcuts } from "./Shortcuts";
 import { useWaitingInTitle } from "./title";
+
+const Palette = lazy(() => import("./Palette"));
 
 /** What surrounds every page: a side bar, or on a phone a bar at the bottom. */
 export function Shell({ children }: { children: ReactNode }): ReactNode {
   const [path, go] = useLocation();
   const viewer = useViewer();
   const [showsShortcuts, setShowsShortcuts] = useState(false);
+  const [controls, setControls] = useState<Control[]>();
+  useEffect(() => {
+    function openPalette(event: KeyboardEvent): void {
+      if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      if (!document.querySelector("[role=dialog][data-open]")) setControls(controlsOnPage());
+    }
+    addEventListener("keydown", openPalette);
+    return () => removeEventListener("keydown", openPalette);
+  }, []);
   const inbox = useLive(WaitingDocument, {}, { on: changesAttention, every: readReportEvery }).data;
   // The report lists only the first questions, so they are counted separately.
   const others = inbox?.report.attention.filter(({ kind }) => kind !== "QUESTION") ?? [];
@@ -57,6 +71,10 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
           </Link>
         ))}
         <div className={styles.foot}>
+          <button type="button" className={styles.place} onClick={() => setControls(controlsOnPage())}>
+            <Command />
+            Go to, or do
+          </button>
           <button type="button" className={styles.place} onClick={() => setShowsShortcuts(true)}>
             <Keyboard />
             Shortcuts
@@ -78,6 +96,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <Boundary at={path}>
           <Suspense fallback={<Loading />}>{children}</Suspense>
         </Boundary>
+        <Suspense>{controls && <Palette controls={controls} onClose={() => setControls(undefined)} />}</Suspense>
         {showsShortcuts && <Shortcuts onClose={() => setShowsShortcuts(false)} />}
       </main>
     </div>

@@ -4,6 +4,7 @@ import { places } from "./places";
 import styles from "./Shell.module.css";
 
 const shortcuts = [
+  ["Go to any page, task or action", "Ctrl k"],
   ["New task", "c"],
   ["Search", "/"],
   ["Next and previous task or session", "j k"],

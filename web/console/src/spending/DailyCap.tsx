@@ -2,21 +2,17 @@ import { Coins, Pencil } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { useViewer } from "../account/viewer";
-import { useAction } from "../api/action";
-import { type DailyCapFieldsFragment, SpendingOfWorkspaceDocument, SpendingSetCapDocument } from "../api/generated";
+import { type DailyCapFieldsFragment, SpendingOfWorkspaceDocument } from "../api/generated";
 import { useLive } from "../api/live";
-import { ZoneSelect } from "../compose/ZoneSelect";
-import { localZone } from "../compose/zones";
-import { FormDialog, reasonFor } from "../settings/FormDialog";
 import { every, reread } from "../settings/reread";
 import settings from "../settings/Settings.module.css";
 import { Notice } from "../ui/Badge";
 import { Button } from "../ui/Button";
-import { Field } from "../ui/Field";
-import { count, dollars, number, numberOrNull } from "../ui/format";
+import { count, dollars, number } from "../ui/format";
 import { Section } from "../ui/Page";
 import { Pending } from "../ui/States";
 import { Time } from "../ui/Time";
+import { CapDialog } from "./CapDialog";
 import styles from "./DailyCap.module.css";
 
 export function WorkspaceCap(): ReactNode {
@@ -103,56 +99,5 @@ function Spending({ cap }: { cap: DailyCapFieldsFragment }): ReactNode {
           ` ${count(unpricedExecutions, "execution")} reported no cost today. Only a limit on tokens counts those.`}
       </p>
     </>
-  );
-}
-
-function CapDialog({ cap, botId, onSaved, onClose }: Props & { onClose: () => void }): ReactNode {
-  const { run, pending, error } = useAction(SpendingSetCapDocument, { inline: true });
-  const [cost, setCost] = useState(`${cap?.maxCostUsd ?? ""}`);
-  const [tokens, setTokens] = useState(`${cap?.maxTokens ?? ""}`);
-  const [timezone, setTimezone] = useState(cap?.timezone ?? localZone);
-  async function submit(): Promise<void> {
-    if (!(await run({ input: { botId, maxCostUsd: numberOrNull(cost), maxTokens: numberOrNull(tokens), timezone } })))
-      return;
-    await onSaved();
-    onClose();
-  }
-  return (
-    <FormDialog
-      title="Daily cap"
-      verb={cap && cost === "" && tokens === "" ? "Remove the cap" : "Save"}
-      pending={pending}
-      error={error}
-      fields={["maxCostUsd", "maxTokens", "timezone"]}
-      onSubmit={submit}
-      onClose={onClose}
-    >
-      <p className="muted">
-        Once a limit is reached, nothing starts, and running work halts and asks. Leave both empty for no cap.
-      </p>
-      <Field label="US dollars a day" error={reasonFor("maxCostUsd", error)}>
-        <input
-          type="number"
-          min={0}
-          step="any"
-          placeholder="No limit"
-          value={cost}
-          onChange={({ target }) => setCost(target.value)}
-        />
-      </Field>
-      <Field label="Tokens a day" error={reasonFor("maxTokens", error)}>
-        <input
-          type="number"
-          min={1}
-          max={Number.MAX_SAFE_INTEGER}
-          placeholder="No limit"
-          value={tokens}
-          onChange={({ target }) => setTokens(target.value)}
-        />
-      </Field>
-      <Field label="Time zone" hint="A day begins at midnight there." error={reasonFor("timezone", error)}>
-        <ZoneSelect value={timezone} onChange={setTimezone} />
-      </Field>
-    </FormDialog>
   );
 }

@@ -9,6 +9,7 @@ import { WorkBadge } from "../landing/WorkBadge";
 import { hasLanding, landingUrl } from "../landing/words";
 import { BlockedHosts } from "../sandbox/BlockedHosts";
 import { useSandboxLevelPolling } from "../sandbox/level";
+import { workUrl } from "../sessions/words";
 import { Trigger } from "../trigger/Trigger";
 import { Badge } from "../ui/Badge";
 import { ButtonLink } from "../ui/Button";
@@ -16,7 +17,7 @@ import { count } from "../ui/format";
 import { Markdown } from "../ui/Markdown";
 import { Section } from "../ui/Page";
 import { Facts } from "./Facts";
-import { Deliverables } from "./files/Deliverables";
+import { Deliverables, OtherDeliverables } from "./files/Deliverables";
 import { Continues, Notices, Retried, Undone } from "./Notices";
 import { Instructions, Prompt } from "./Prompt";
 import type { Shown } from "./TaskPanel";
@@ -46,7 +47,7 @@ export function Overview(shown: Shown): ReactNode {
       <Facts {...shown} />
       {execution && (
         <div className={styles.ways}>
-          <SessionLink session={execution.session} />
+          <WorkLink taskId={task.id} session={execution.session} />
           {hasLanding(execution.session) && <LandingLink session={execution.session} />}
         </div>
       )}
@@ -64,6 +65,7 @@ export function Overview(shown: Shown): ReactNode {
       )}
       {execution && <Timeline execution={execution} />}
       {execution && <Deliverables executionId={execution.id} />}
+      {execution && <OtherDeliverables taskId={task.id} shownId={execution.id} />}
       <Section title={execution ? (execution.landing ? "Request" : "Prompt") : "Instructions"} actions={history}>
         <div className={styles.quote}>
           {execution ? <Prompt executionId={execution.id} /> : <Instructions documentId={task.document.id} />}
@@ -74,13 +76,13 @@ export function Overview(shown: Shown): ReactNode {
   );
 }
 
-function SessionLink({ session }: { session: PanelExecutionFragment["session"] }): ReactNode {
+function WorkLink({ taskId, session }: { taskId: string; session: PanelExecutionFragment["session"] }): ReactNode {
   const waiting = session.pretasks.filter(({ status }) => status === "PENDING").length;
   return (
-    <Link to={`/sessions/${session.id}`} className={styles.session}>
+    <Link to={workUrl(taskId, session.id)} className={styles.session}>
       <GitCompareArrows />
       <span className="truncate">
-        <strong>Session</strong> <span className="muted">Queue and diffs</span>
+        <strong>Queue and changes</strong> <span className="muted">Each prompt, with its diff and checks</span>
       </span>
       {waiting > 0 && (
         <Badge tone={session.holdReason ? "amber" : "teal"}>

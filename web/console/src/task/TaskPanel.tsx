@@ -2,6 +2,7 @@ import { SearchX, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { type PanelExecutionFragment, PanelTaskDocument, type PanelTaskFieldsFragment } from "../api/generated";
 import { useLive } from "../api/live";
+import { workUrl } from "../sessions/words";
 import { TaskActions } from "../tasks/TaskActions";
 import { Button } from "../ui/Button";
 import { Empty, Pending } from "../ui/States";
@@ -81,6 +82,8 @@ export default function TaskPanel({ taskId, onClose, onDeleted }: Props): ReactN
             tabs={[
               tab("overview", "Overview"),
               tab("channel", "Channel"),
+              { to: `${workUrl(taskId, execution.session.id)}&show=queue`, label: "Queue", current: false },
+              { to: `${workUrl(taskId, execution.session.id)}&show=diff`, label: "Changes", current: false },
               { ...tab("executions", "Executions"), count: task.executions.totalCount },
             ]}
           />

@@ -1,6 +1,8 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { ArgumentInput, TaskActionsFieldsFragment } from "../api/generated";
 import { FormDialog } from "../settings/FormDialog";
+import { useDraft } from "../ui/draft";
+import { memoryStore } from "../ui/draftStore";
 import { Field } from "../ui/Field";
 
 interface Props {
@@ -13,7 +15,8 @@ interface Props {
 
 /** Asks for the values of a task's parameters. They begin as those of its last run, or else as their defaults. */
 export function ArgumentsDialog({ task, verb, pending, onSubmit, onClose }: Props): ReactNode {
-  const [typed, setTyped] = useState(new Map<string, string>());
+  const draft = useDraft<[string, string][]>(`arguments ${task.id}`, [], memoryStore);
+  const typed = new Map(draft.value);
   const last = task.currentExecution?.session.arguments ?? [];
   const values = task.parameters.map(({ name, default: usual }) => ({
     name,
@@ -25,7 +28,12 @@ export function ArgumentsDialog({ task, verb, pending, onSubmit, onClose }: Prop
       verb={verb}
       pending={pending}
       error={undefined}
-      onSubmit={async () => (await onSubmit(values)) && onClose()}
+      onSubmit={async () => {
+        if (!(await onSubmit(values))) return;
+        draft.clear();
+        onClose();
+      }}
+      onCancel={draft.clear}
       onClose={onClose}
     >
       {values.map(({ name, value }, index) => (
@@ -34,7 +42,7 @@ export function ArgumentsDialog({ task, verb, pending, onSubmit, onClose }: Prop
             rows={1}
             required={task.parameters[index]?.default === null}
             value={value}
-            onChange={({ target }) => setTyped(new Map(typed).set(name, target.value))}
+            onChange={({ target }) => draft.set([...typed.set(name, target.value)])}
           />
         </Field>
       ))}

@@ -1,12 +1,15 @@
-import { CalendarClock, CircleCheck, Coffee, Plus, SearchX } from "lucide-react";
+import { CalendarClock, CircleCheck, Coffee, ListChecks, ListFilter, Plus, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
+import { lazy, Suspense, useCallback, useState } from "react";
+import { useViewer } from "../account/viewer";
 import { TasksCountsDocument } from "../api/generated";
 import { useLive } from "../api/live";
 import { useAddress } from "../ui/address";
-import { ButtonLink } from "../ui/Button";
+import { Button, ButtonLink } from "../ui/Button";
 import { SearchBox } from "../ui/SearchBox";
 import { Empty, Loading, Pending } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
+import { conditionsOf, filterNames } from "./filters";
 import { groups, movesTask } from "./groups";
 import { useListing } from "./listing";
 import { listQuery } from "./query";
@@ -14,6 +17,9 @@ import type { Filter } from "./read";
 import { TaskList } from "./TaskList";
 import styles from "./Tasks.module.css";
 import { useTab } from "./tab";
+
+const FilterBar = lazy(() => import("./FilterBar"));
+const SelectionBar = lazy(() => import("./SelectionBar"));
 
 interface Props {
   /** The list's own path, under which each task has its URL. */
@@ -25,9 +31,13 @@ interface Props {
 /** The tabs, the search and the list of the workspace's tasks, or of one bot's. */
 export function TaskBrowser({ path, botId, taskId }: Props): ReactNode {
   const { params, to, replace } = useAddress();
-  const search = params.get("search")?.trim() || undefined;
-  const group = useTab({ slug: params.get("tab") ?? undefined, botId, search, taskId });
-  const { data, previous } = useLive(TasksCountsDocument, { filter: { botId, search } }, { on: movesTask });
+  const conditions = conditionsOf(params, botId);
+  const group = useTab({ slug: params.get("tab") ?? undefined, conditions, taskId });
+  const { data, previous } = useLive(TasksCountsDocument, { filter: conditions }, { on: movesTask });
+  const { canAct } = useViewer();
+  const isFiltered = filterNames.some((name) => params.has(name));
+  const [showsFilters, setShowsFilters] = useState(isFiltered);
+  const [selecting, setSelecting] = useState(false);
   const tabs = groups.map((each) => ({
     to: to({ tab: each.slug }),
     label: each.label,
@@ -46,10 +56,28 @@ export function TaskBrowser({ path, botId, taskId }: Props): ReactNode {
           value={params.get("search") ?? ""}
           onChange={(search) => replace({ search })}
         />
+        <Button
+          variant="quiet"
+          icon={ListFilter}
+          label="Filter"
+          aria-pressed={showsFilters || isFiltered}
+          onClick={() => setShowsFilters(!showsFilters)}
+        />
+        {canAct && (
+          <Button
+            variant="quiet"
+            icon={ListChecks}
+            label="Select tasks"
+            aria-pressed={selecting}
+            onClick={() => setSelecting(!selecting)}
+          />
+        )}
       </div>
+      <Suspense>{(showsFilters || isFiltered) && <FilterBar />}</Suspense>
       {group ? (
         <Results
-          filter={{ group, botId, search }}
+          filter={{ ...conditions, group }}
+          selecting={selecting}
           openId={taskId}
           urlOf={(id) => `${path}/${id}${listQuery(params)}`}
         />
@@ -68,11 +96,44 @@ export function NewTask({ botId }: { botId?: string }): ReactNode {
   );
 }
 
-function Results({ filter, ...rest }: { filter: Filter; openId?: string; urlOf: (id: string) => string }): ReactNode {
+interface ResultsProps {
+  filter: Filter;
+  selecting: boolean;
+  openId?: string;
+  urlOf: (id: string) => string;
+}
+
+function Results({ filter, selecting, ...rest }: ResultsProps): ReactNode {
   const { listing, list, error } = useListing(filter);
+  const [selected, setSelected] = useState(new Set<string>());
+  if (!selecting && selected.size > 0) setSelected(new Set());
+  const toggle = useCallback(
+    (id: string) =>
+      setSelected((now) => {
+        const next = new Set(now);
+        return next.delete(id) ? next : next.add(id);
+      }),
+    [],
+  );
   if (!list) return <Pending query={{ error, refetch: listing.extend }} />;
-  if (list.rows.length === 0) return <Nothing filter={listing.filter} />;
-  return <TaskList key={JSON.stringify(listing.filter)} listing={listing} list={list} error={error} {...rest} />;
+  return (
+    <>
+      <Suspense>{selecting && <SelectionBar rows={list.rows} selected={selected} onSelect={setSelected} />}</Suspense>
+      {list.rows.length === 0 ? (
+        <Nothing filter={listing.filter} />
+      ) : (
+        <TaskList
+          key={JSON.stringify(listing.filter)}
+          listing={listing}
+          list={list}
+          error={error}
+          selected={selecting ? selected : undefined}
+          onToggle={toggle}
+          {...rest}
+        />
+      )}
+    </>
+  );
 }
 
 const nothing = {
@@ -89,9 +150,14 @@ const nothing = {
   },
 };
 
-function Nothing({ filter: { group, search } }: { filter: Filter }): ReactNode {
-  const unmatched = { icon: SearchX, title: "No task matches", words: `No task in this tab mentions “${search}”.` };
-  const { icon, title, words } = search ? unmatched : nothing[group];
+function Nothing({ filter: { group, botId: _, search, ...others } }: { filter: Filter }): ReactNode {
+  const isFiltered = Object.values(others).some(Boolean);
+  const unmatched = {
+    icon: SearchX,
+    title: "No task matches",
+    words: isFiltered ? "No task in this tab meets these filters." : `No task in this tab mentions “${search}”.`,
+  };
+  const { icon, title, words } = search || isFiltered ? unmatched : nothing[group];
   return (
     <Empty icon={icon} title={title}>
       {words}

@@ -30,10 +30,14 @@ interface Props {
   to: string;
   open: boolean;
   showsBot: boolean;
+  /** It is undefined unless the person is selecting tasks. */
+  selected: boolean | undefined;
+  onToggle: (taskId: string) => void;
   onFocus: (taskId: string) => void;
 }
 
-export const TaskCard = memo(function TaskCard({ row, group, height, to, open, showsBot, onFocus }: Props): ReactNode {
+export const TaskCard = memo(function TaskCard(props: Props): ReactNode {
+  const { row, group, height, to, open, showsBot, selected, onToggle, onFocus } = props;
   const { task } = row;
   return (
     <article
@@ -43,10 +47,21 @@ export const TaskCard = memo(function TaskCard({ row, group, height, to, open, s
       aria-label={task.title}
       onFocus={() => onFocus(task.id)}
     >
-      <RunIcon
-        look={group === "UPCOMING" ? statuses.UPCOMING : lookOfTask(task)}
-        waits={Boolean(task.currentExecution?.waitingFor)}
-      />
+      {selected !== undefined ? (
+        <label className={styles.select}>
+          <input
+            type="checkbox"
+            aria-label={`Select ${task.title}`}
+            checked={selected}
+            onChange={() => onToggle(task.id)}
+          />
+        </label>
+      ) : (
+        <RunIcon
+          look={group === "UPCOMING" ? statuses.UPCOMING : lookOfTask(task)}
+          waits={Boolean(task.currentExecution?.waitingFor)}
+        />
+      )}
       <div className={styles.head}>
         <Link to={to} className={styles.title} data-task={task.id} aria-current={open || undefined}>
           {task.title}

@@ -1,9 +1,10 @@
 import { type ReactNode, useMemo } from "react";
-import type { CheckFieldsFragment, TaskGroup } from "../api/generated";
-import { describeChecking, isAtFault, testsChangedBy } from "../checks/result";
+import type { CheckFieldsFragment, HoldReason, TaskGroup } from "../api/generated";
+import { describeChecking, isAtFault, isFromChecks, testsChangedBy } from "../checks/result";
 import { count, moment, tokens } from "../ui/format";
 import { Duration, Time } from "../ui/Time";
 import type { Row } from "./read";
+import styles from "./TaskCard.module.css";
 import { Wait } from "./Wait";
 
 /** Describes what an unfinished task is doing. */
@@ -22,7 +23,7 @@ export function TaskFacts({ row: { task, readAt }, group }: { row: Row; group: T
   const run = task.currentExecution;
   if (group === "UPCOMING" || !run) return <Plans task={task} />;
   const { startedAt, completedAt, duration, retryOf } = run;
-  const delivered = run.deliverables.totalCount;
+  const delivered = task.deliverables.totalCount;
   const start = startedAt ? <Time at={startedAt} /> : undefined;
   const retry = retryOf && (
     <span>
@@ -33,10 +34,11 @@ export function TaskFacts({ row: { task, readAt }, group }: { row: Row; group: T
   if (!completedAt && !start) return retry ?? <span>Not started yet</span>;
   return (
     <>
+      {completedAt && <Obstacle run={run} />}
       {testsChangedBy(run).length > 0 && <span data-tone="amber">A fix edited tests</span>}
       {completedAt && !(run.landing && run.error) && <CheckFacts checks={run.checks} />}
       {run.reverts && <span>{run.error ? `Undo failed: ${shortened(run.error.message)}` : "Undo"}</span>}
-      {run.landing && run.error && <span>{shortened(run.error.message)}</span>}
+
       {!completedAt && <span>Started {start}</span>}
       {completedAt && (
         <span>
@@ -62,6 +64,29 @@ export function TaskFacts({ row: { task, readAt }, group }: { row: Row; group: T
       {retry}
     </>
   );
+}
+
+const heldFor: Partial<Record<HoldReason, string>> = {
+  BUDGET: "Held: past its limit on tokens or cost",
+  PAUSED: "Held: paused as a prompt ended",
+  INTERRUPTED: "Held: a prompt was interrupted",
+};
+
+/** Says why a task failed, or why its queue is held. Failed checks and undos have their own words. */
+function Obstacle({ run }: { run: NonNullable<Row["task"]["currentExecution"]> }): ReactNode {
+  const {
+    error,
+    session: { holdReason },
+  } = run;
+  if (error && !isFromChecks(error) && !run.reverts) {
+    return (
+      <span className={styles.reason} data-tone="red" title={shortened(error.message)}>
+        {shortened(error.message)}
+      </span>
+    );
+  }
+  const held = holdReason && heldFor[holdReason];
+  return held && <span data-tone="amber">{held}</span>;
 }
 
 /** Names the checks that did not simply pass. */

@@ -19,13 +19,24 @@ interface Props {
   /** Why the next page is missing. */
   error: unknown;
   openId?: string;
+  /** It is undefined unless the person is selecting tasks. */
+  selected?: Set<string>;
+  onToggle: (taskId: string) => void;
   urlOf: (taskId: string) => string;
 }
 
 const rowsAhead = 60;
 
 /** The virtualized list of cards. All have the same height, so a row's position can be calculated. */
-export function TaskList({ listing, list: { rows, more }, error, openId, urlOf }: Props): ReactNode {
+export function TaskList({
+  listing,
+  list: { rows, more },
+  error,
+  openId,
+  selected,
+  onToggle,
+  urlOf,
+}: Props): ReactNode {
   const [, go] = useLocation();
   const { group, botId } = listing.filter;
   const scroller = useRef<HTMLElement>(null);
@@ -106,6 +117,8 @@ export function TaskList({ listing, list: { rows, more }, error, openId, urlOf }
             to={urlOf(row.task.id)}
             open={row.task.id === openId}
             showsBot={!botId}
+            selected={selected?.has(row.task.id)}
+            onToggle={onToggle}
             onFocus={setFocusedId}
           />
         )}

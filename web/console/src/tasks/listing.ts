@@ -78,8 +78,10 @@ export class Listing {
 }
 
 /** Returns the live list for a filter. While a new filter's first page loads, it returns the previous list. */
-export function useListing({ group, botId, search }: Filter): { listing: Listing } & Listing["state"] {
-  const wanted = useMemo(() => new Listing({ group, botId, search }), [group, botId, search]);
+export function useListing(filter: Filter): { listing: Listing } & Listing["state"] {
+  const { group } = filter;
+  const key = JSON.stringify(filter);
+  const wanted = useMemo(() => new Listing(JSON.parse(key)), [key]);
   const state = useSyncExternalStore(wanted.watch, () => wanted.state);
   const [shown, setShown] = useState(wanted);
   if (shown !== wanted && (state.list || state.error)) setShown(wanted);

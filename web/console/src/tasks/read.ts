@@ -1,5 +1,7 @@
 // The list keeps its own rows. Normalizing thousands of them into the cache would cost frames on every write.
+
 import { readOnce } from "../api/client";
+import type { TaskFilter } from "../api/generated";
 import {
   type TaskCardFieldsFragment,
   type TaskGroup,
@@ -9,11 +11,8 @@ import {
   TasksStretchDocument,
 } from "../api/generated";
 
-export interface Filter {
-  group: TaskGroup;
-  botId?: string;
-  search?: string;
-}
+export type Conditions = Omit<TaskFilter, "group">;
+export type Filter = Conditions & { group: TaskGroup };
 
 export interface Row {
   task: TaskCardFieldsFragment;

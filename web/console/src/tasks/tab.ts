@@ -2,13 +2,13 @@ import { useEffect, useState } from "react";
 import { readOnce } from "../api/client";
 import { type TaskGroup, TasksCountsDocument } from "../api/generated";
 import { groups, groupsOf } from "./groups";
+import type { Conditions } from "./read";
 import { readPlace } from "./read";
 
 interface Scene {
   /** The tab that the URL names. */
   slug?: string;
-  botId?: string;
-  search?: string;
+  conditions: Conditions;
   taskId?: string;
 }
 
@@ -16,13 +16,14 @@ interface Scene {
  * Returns the tab to show, once that is known: the one in the URL, or else the open task's, or else one that is not
  * empty. It is chosen on navigation, and does not change when tasks change status.
  */
-export function useTab({ slug, botId, search, taskId }: Scene): TaskGroup | undefined {
+export function useTab({ slug, conditions, taskId }: Scene): TaskGroup | undefined {
+  const key = JSON.stringify(conditions);
   const named = groups.find((each) => each.slug === slug)?.group;
   const [chosen, setChosen] = useState(named);
   useEffect(() => {
     if (named) return setChosen(named);
     let current = true;
-    void fitting({ botId, search, taskId })
+    void fitting({ conditions: JSON.parse(key), taskId })
       .catch((): TaskGroup[] => []) // The list says what is wrong.
       .then((fit) => {
         if (current) setChosen((now) => (now && fit.includes(now) ? now : (fit[0] ?? now ?? "IN_PROGRESS")));
@@ -30,11 +31,11 @@ export function useTab({ slug, botId, search, taskId }: Scene): TaskGroup | unde
     return () => {
       current = false;
     };
-  }, [named, botId, search, taskId]);
+  }, [named, key, taskId]);
   return named ?? chosen;
 }
 
-async function fitting({ taskId, ...filter }: Scene): Promise<TaskGroup[]> {
+async function fitting({ taskId, conditions: filter }: Scene): Promise<TaskGroup[]> {
   const task = taskId && (await readPlace(taskId));
   if (task) return groupsOf(task);
   const data = await readOnce(TasksCountsDocument, { filter });

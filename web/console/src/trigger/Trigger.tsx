@@ -46,14 +46,7 @@ export function Trigger({ taskId }: { taskId: string }): ReactNode {
           Show earlier deliveries
         </Button>
       )}
-      {editing && (
-        <TriggerDialog
-          taskId={taskId}
-          events={trigger?.events}
-          onSecret={setSecret}
-          onClose={() => setEditing(false)}
-        />
-      )}
+      {editing && <TriggerDialog task={task} onSecret={setSecret} onClose={() => setEditing(false)} />}
       {secret && (
         <SecretDialog title="The trigger's secret" secret={secret} onClose={() => setSecret(null)}>
           <p>Give this to the sender as its webhook's secret, or have it sent as a bearer token.</p>

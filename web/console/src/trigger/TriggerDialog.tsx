@@ -1,41 +1,63 @@
 import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useAction } from "../api/action";
-import { TriggerRemoveDocument, TriggerSetDocument } from "../api/generated";
+import { readOnce } from "../api/client";
+import type { TriggerOfTaskQuery } from "../api/generated";
+import { TriggerOfTaskDocument, TriggerRemoveDocument, TriggerSetDocument } from "../api/generated";
 import { FormDialog } from "../settings/FormDialog";
 import { Button } from "../ui/Button";
+import { Clashes } from "../ui/Clashes";
+import { useDraft } from "../ui/draft";
+import type { Touched } from "../ui/edit";
+import { untouched, useEdit } from "../ui/edit";
 import { Field, Switch } from "../ui/Field";
 
+type Task = NonNullable<TriggerOfTaskQuery["task"]>;
+
+const valuesOf = ({ trigger }: Task): { events: string } => ({ events: trigger?.events.join(", ") ?? "" });
+
 interface Props {
-  taskId: string;
-  /** The trigger's events. It is undefined if the task has no trigger yet. */
-  events: string[] | undefined;
+  task: Task;
   onSecret: (secret: string | null) => void;
   onClose: () => void;
 }
 
-export function TriggerDialog({ taskId, events, onSecret, onClose }: Props): ReactNode {
+export function TriggerDialog({ task, onSecret, onClose }: Props): ReactNode {
+  const taskId = task.id;
   const set = useAction(TriggerSetDocument, { inline: true });
   const remove = useAction(TriggerRemoveDocument);
-  const [typed, setTyped] = useState(events?.join(", ") ?? "");
+  const draft = useDraft<Touched<{ events: string }>>(`trigger ${taskId}`, untouched);
+  const reread = async () => (await readOnce(TriggerOfTaskDocument, { id: taskId, first: 0 })).task;
+  const edit = useEdit({ draft, read: task, reread, valuesOf });
   const [newSecret, setNewSecret] = useState(false);
-  async function submit(): Promise<void> {
-    const saved = await set.run({ input: { taskId, events: typed.split(/[\s,]+/).filter(Boolean), newSecret } });
-    if (!saved) return;
-    onClose();
-    onSecret(saved.setTrigger.secret);
+  async function send({ revision }: Task, { events }: { events: string }): Promise<unknown> {
+    const saved = await set.run({
+      input: { taskId, events: events.split(/[\s,]+/).filter(Boolean), newSecret, ifRevision: revision },
+    });
+    if (saved) onSecret(saved.setTrigger.secret);
+    return saved;
   }
+
   return (
-    <FormDialog title="Trigger" verb="Save" pending={set.pending} error={set.error} onSubmit={submit} onClose={onClose}>
+    <FormDialog
+      title="Trigger"
+      verb="Save"
+      pending={edit.pending}
+      error={set.error}
+      onSubmit={async () => (await edit.save(send)) && onClose()}
+      onCancel={draft.clear}
+      onClose={onClose}
+    >
+      <Clashes edit={edit} />
       <Field label="Events" hint="Such as push, issues or issues.opened. Leave it empty for all.">
         <input
           autoCapitalize="none"
           spellCheck={false}
-          value={typed}
-          onChange={({ target }) => setTyped(target.value)}
+          value={edit.values.events}
+          onChange={({ target }) => edit.set({ events: target.value })}
         />
       </Field>
-      {events && (
+      {task.trigger && (
         <>
           <Switch label="Replace the secret" checked={newSecret} onChange={setNewSecret} />
           <div>

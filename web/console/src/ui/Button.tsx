@@ -61,7 +61,7 @@ export function ButtonLink({
   ...rest
 }: Look & ComponentProps<"a"> & { to?: string }): ReactNode {
   const link = (
-    <a {...attributes({ variant, small, label }, className)} {...rest}>
+    <a data-button {...attributes({ variant, small, label }, className)} {...rest}>
       {Icon && <Icon />}
       {children}
     </a>

@@ -8,14 +8,16 @@ import styles from "./Dialog.module.css";
 interface DialogProps {
   title: string;
   wide?: boolean;
+  /** Whether a click outside is ignored, for what could not be shown again. */
+  staysOpen?: boolean;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** A modal dialog, open for as long as it is rendered. */
-export function Dialog({ title, wide, onClose, children }: DialogProps): ReactNode {
+export function Dialog({ title, wide, staysOpen, onClose, children }: DialogProps): ReactNode {
   return (
-    <Base.Root open onOpenChange={(open) => open || onClose()}>
+    <Base.Root open disablePointerDismissal={staysOpen} onOpenChange={(open) => open || onClose()}>
       <Base.Portal>
         <Base.Backdrop className={styles.backdrop} />
         <Base.Popup className={clsx(styles.popup, wide && styles.wide)}>

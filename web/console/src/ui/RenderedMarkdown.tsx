@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { asTyped } from "./asTyped";
 
 function Outside({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
   if (!href || !/^(https?|mailto):/i.test(href)) return children; // An agent's relative links name files on its machine.
@@ -22,7 +23,7 @@ const components: Components = {
 
 export default function RenderedMarkdown({ text }: { text: string }): ReactNode {
   return (
-    <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
+    <ReactMarkdown remarkPlugins={[[remarkGfm, { singleTilde: false }], asTyped]} components={components}>
       {text}
     </ReactMarkdown>
   );

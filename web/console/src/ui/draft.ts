@@ -1,8 +1,8 @@
 import { useEffect, useState } from "react";
 import { useViewer } from "../account/viewer";
 import { newKey } from "../api/action";
-
-const prefix = "errand draft ";
+import type { DraftStore, Stored } from "./draftStore";
+import { browserStore, placesUnder } from "./draftStore";
 
 export interface Draft<Value> {
   value: Value;
@@ -16,11 +16,6 @@ export interface Draft<Value> {
   set: (value: Value) => void;
   /** Clears the draft once it has been sent, unless more has been typed since this render. */
   clear: () => void;
-}
-
-interface Stored<Value> {
-  value: Value;
-  key: string;
 }
 
 interface State<Value> {
@@ -37,11 +32,11 @@ const keyOf = ({ stored, blankKey }: State<unknown>): string => stored?.key ?? b
  */
 const boxes = new Set<(key: string) => void>();
 
-/** Keeps what a person types in their browser, so that neither a failed request nor a reload loses it. */
-export function useDraft<Value>(name: string, initial: Value): Draft<Value> {
-  const place = `${prefix}${useViewer().actor.id} ${name}`;
-  const [state, setState] = useState(() => open<Value>(place));
-  if (state.place !== place) setState(open(place));
+/** Keeps what a person types in this tab, so that no failed request, reload or other tab loses it. */
+export function useDraft<Value>(name: string, initial: Value, store: DraftStore = browserStore): Draft<Value> {
+  const place = `${useViewer().actor.id} ${name}`;
+  const [state, setState] = useState(() => open<Value>(store, place));
+  if (state.place !== place) setState(open(store, place));
   useEffect(() => {
     const forget = (key: string): void =>
       setState((now) => (keyOf(now) === key ? { ...now, stored: null, blankKey: newKey() } : now));
@@ -56,10 +51,10 @@ export function useDraft<Value>(name: string, initial: Value): Draft<Value> {
     set(value) {
       const stored = { value, key: newKey() };
       setState({ ...state, stored });
-      write(place, stored);
+      store.write(place, stored);
     },
     clear() {
-      if (read(place)?.key === key) localStorage.removeItem(place);
+      store.remove(place, key);
       for (const forget of boxes) forget(key);
     },
   };
@@ -74,19 +69,19 @@ export interface Drafts<Value> {
   clear: (name: string, key: string) => void;
 }
 
-/** Keeps any number of drafts of one kind. Each is stored apart, so that two tabs do not overwrite each other's. */
+/** Keeps any number of drafts of one kind. */
 export function useDrafts<Value>(kind: string): Drafts<Value> {
-  const place = `${prefix}${useViewer().actor.id} ${kind} `;
+  const place = `${useViewer().actor.id} ${kind} `;
   const [state, setState] = useState(() => openAll<Value>(place));
   if (state.place !== place) setState(openAll(place));
   return {
     all: state.all,
     set(name, value, key = newKey()) {
       setState((now) => ({ ...now, all: { ...now.all, [name]: { value, key } } }));
-      write(place + name, { value, key });
+      browserStore.write(place + name, { value, key });
     },
     clear(name, key) {
-      if (read(place + name)?.key === key) localStorage.removeItem(place + name);
+      browserStore.remove(place + name, key);
       setState((now) => {
         const { [name]: cleared, ...all } = now.all;
         return cleared?.key === key ? { ...now, all } : now;
@@ -96,34 +91,13 @@ export function useDrafts<Value>(kind: string): Drafts<Value> {
 }
 
 function openAll<Value>(place: string): { place: string; all: Drafts<Value>["all"] } {
-  const entries = Object.keys(localStorage).flatMap((name) => {
-    const stored = name.startsWith(place) && read<Value>(name);
+  const entries = placesUnder(place).flatMap((name) => {
+    const stored = browserStore.read<Value>(name);
     return stored ? [[name.slice(place.length), stored] as const] : [];
   });
   return { place, all: Object.fromEntries(entries) };
 }
 
-function write(place: string, stored: Stored<unknown>): void {
-  try {
-    localStorage.setItem(place, JSON.stringify(stored));
-  } catch {
-    // If storage is full, the value lasts only until the page is closed.
-  }
-}
-
-function open<Value>(place: string): State<Value> {
-  return { place, stored: read(place), blankKey: newKey() };
-}
-
-function read<Value>(place: string): Stored<Value> | null {
-  try {
-    return JSON.parse(localStorage.getItem(place) ?? "null");
-  } catch {
-    return null;
-  }
-}
-
-/** Forgets every draft, for signing out. */
-export function forgetDrafts(): void {
-  for (const name of Object.keys(localStorage)) if (name.startsWith(prefix)) localStorage.removeItem(name);
+function open<Value>(store: DraftStore, place: string): State<Value> {
+  return { place, stored: store.read(place), blankKey: newKey() };
 }

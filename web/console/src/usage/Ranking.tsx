@@ -10,7 +10,7 @@ import styles from "./Usage.module.css";
 const atFirst = 8;
 const eachTime = 50;
 
-/** Bars for bots or tasks, the biggest first. Each links to its page, which is `under` a path. */
+/** Bars for the rows of a report, the biggest first. Each links to the URL that has its key `under` a prefix. */
 export function Ranking({
   title,
   rows,
@@ -33,7 +33,7 @@ export function Ranking({
       <ol className={styles.ranking}>
         {ranked.slice(0, limit).map(({ id, label, spend }) => (
           <li key={id}>
-            <Link to={`${under}/${id}`} title={`${label}: ${describe(spend)}`}>
+            <Link to={under + encodeURIComponent(id)} title={`${label}: ${describe(spend)}`}>
               <span className="truncate">{label}</span>
               <span className="muted">{count(spend.executions, "execution")}</span>
               <span className={styles.amount}>

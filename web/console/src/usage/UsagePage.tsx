@@ -85,8 +85,10 @@ function Report({
         <DayChart key={days.length} days={days} measure={measure} />
       </Section>
       <div className={styles.rankings}>
-        <Ranking title="By bot" rows={report.bots} measure={measure} under="/bots" />
-        <Ranking title="By task" rows={report.tasks} measure={measure} under="/tasks" />
+        <Ranking title="By bot" rows={report.bots} measure={measure} under="/bots/" />
+        <Ranking title="By task" rows={report.tasks} measure={measure} under="/tasks/" />
+        <Ranking title="By person" rows={report.people} measure={measure} under="/tasks?person=" />
+        <Ranking title="By project" rows={report.projects} measure={measure} under="/tasks?project=" />
       </div>
     </>
   );

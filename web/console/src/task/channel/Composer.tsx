@@ -1,8 +1,10 @@
 import { Paperclip, X } from "lucide-react";
 import { type DragEvent, type FormEvent, type ReactNode, useRef, useState } from "react";
+import { newKey } from "../../api/action";
 import type { PanelExecutionFragment } from "../../api/generated";
 import { Button } from "../../ui/Button";
 import { useDraft } from "../../ui/draft";
+import { memoryStore } from "../../ui/draftStore";
 import { FormError } from "../../ui/Field";
 import { bytes } from "../../ui/format";
 import { MarkdownEditor } from "../../ui/MarkdownEditor";
@@ -24,25 +26,26 @@ export function Composer({ execution, onSent }: Props): ReactNode {
   const ended = execution.completedAt !== null;
   const draft = useDraft(`message ${sessionId}`, "");
   const { deliver, forget } = useDelivery(execution, draft);
-  const [files, setFiles] = useState<{ id: number; file: File }[]>([]);
+  const attached = useDraft<{ id: string; file: File }[]>(`attachments ${sessionId}`, [], memoryStore);
+  const files = attached.value;
   const [{ pending, error }, setState] = useState<{ pending?: boolean; error?: unknown }>({});
   const [dragging, setDragging] = useState(false);
   const picker = useRef<HTMLInputElement>(null);
-  const lastId = useRef(0);
+
   const isEmpty = draft.value.trim() === "" && files.length === 0;
 
   function changeFiles(next: typeof files): void {
-    setFiles(next);
+    attached.set(next);
     setState({ pending });
     draft.set(draft.value); // Other files make another message, which needs a key of its own.
   }
 
   function attach(added: FileList | null): void {
-    if (!added?.length) return;
+    if (!added?.length || pending) return;
     if (ended) setState({ pending, error: new Error(needsAgent) });
     else if (files.length + added.length > mostFiles) {
       setState({ pending, error: new Error(`A message takes at most ${mostFiles} files.`) });
-    } else changeFiles([...files, ...Array.from(added, (file) => ({ id: ++lastId.current, file }))]);
+    } else changeFiles([...files, ...Array.from(added, (file) => ({ id: newKey(), file }))]);
   }
 
   async function send(event: FormEvent): Promise<void> {
@@ -53,7 +56,7 @@ export function Composer({ execution, onSent }: Props): ReactNode {
       const executionId = await deliver(files.map(({ file }) => file));
       forget();
       draft.clear();
-      setFiles((now) => now.filter((each) => !files.includes(each)));
+      attached.clear();
       setState({});
       onSent(executionId);
     } catch (error) {

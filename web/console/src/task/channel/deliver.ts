@@ -26,7 +26,7 @@ interface Delivery {
  */
 export function useDelivery(execution: PanelExecutionFragment, draft: Draft<string>): Delivery {
   const sessionId = execution.session.id;
-  const memory = useDraft<Tried | null>(`tried message ${sessionId}`, null);
+  const memory = useDraft<Tried | null>(`message ${sessionId}'s attempt`, null);
   const latest = useRef(memory); // It is set and cleared within one send.
   useEffect(() => {
     latest.current = memory;

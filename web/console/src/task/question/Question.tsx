@@ -61,6 +61,7 @@ export function Question({ question, reveal, onGone, onAnswered, next }: Props):
   const [sending, setSending] = useState<{ action?: string }>();
   const [refused, setRefused] = useState(false);
   const [saving, setSaving] = useState(false);
+  const [needsWords, setNeedsWords] = useState(false);
   const [card, buttons, askedId] = [useRef<HTMLFormElement>(null), useRef<HTMLDivElement>(null), useId()];
   const { steady, check, unsettle } = useSteady(buttons);
   const isFreeText = actions.length === 0;
@@ -78,6 +79,9 @@ export function Question({ question, reveal, onGone, onAnswered, next }: Props):
 
   async function answer(action?: string, saveAsRule?: RuleScope): Promise<void> {
     if (sending) return;
+    const lacksWords = !message && actions.some(({ value, needsMessage }) => value === action && needsMessage);
+    setNeedsWords(lacksWords);
+    if (lacksWords) return card.current?.querySelector("textarea")?.focus();
     setSending({ action });
     if (await resolve.run({ id, input: { action, message, saveAsRule } })) {
       draft.clear();
@@ -101,6 +105,7 @@ export function Question({ question, reveal, onGone, onAnswered, next }: Props):
         className={styles.question}
         aria-label={label}
         aria-describedby={askedId}
+        data-question
         onSubmit={(event) => {
           event.preventDefault();
           if (isFreeText && message) void answer();
@@ -158,6 +163,11 @@ export function Question({ question, reveal, onGone, onAnswered, next }: Props):
                 </Button>
               )}
             </div>
+            {needsWords && !message && (
+              <p className="muted" role="alert">
+                That choice needs your own words. Write them above, and choose it again.
+              </p>
+            )}
             {refused && (
               <p className="muted" role="alert">
                 This question had just moved, so nothing was sent. Check it, and choose again.

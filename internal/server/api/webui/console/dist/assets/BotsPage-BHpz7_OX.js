@@ -1,1 +1,0 @@
-import{Di as e,mt as t}from"./index-DEAa9m2d.js";import{t as n}from"./BotList-CB988q0d.js";var r=e();function i(){return(0,r.jsx)(t,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};

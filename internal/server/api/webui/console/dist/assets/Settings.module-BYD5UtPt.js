@@ -1,1 +1,0 @@
-var e={name:`_name_1u488_1`,title:`_title_1u488_2`,facts:`_facts_1u488_13`,below:`_below_1u488_20`,none:`_none_1u488_24`,person:`_person_1u488_32`,avatar:`_avatar_1u488_38`,links:`_links_1u488_50`,group:`_group_1u488_55`,choice:`_choice_1u488_61`,events:`_events_1u488_62`,error:`_error_1u488_118`,webhook:`_webhook_1u488_124`};export{e as t};

@@ -1,1 +1,0 @@
-import{Di as e,Ft as t,I as n}from"./index-DEAa9m2d.js";var r=e();function i({session:e}){let i=n(e);return i&&(0,r.jsx)(t,{look:i})}export{i as t};

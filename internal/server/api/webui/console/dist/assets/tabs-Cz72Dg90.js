@@ -1,0 +1,1 @@
+var e=[{name:`account`,label:`Account`},{name:`members`,label:`Members`},{name:`bots`,label:`Bots`,forAdmins:!0},{name:`rules`,label:`Rules`},{name:`spending`,label:`Spending`},{name:`tokens`,label:`Tokens`},{name:`webhooks`,label:`Webhooks`,forAdmins:!0},{name:`audit`,label:`Audit log`,forAdmins:!0}];export{e as t};
