@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/testkit/apptest"
 	"github.com/errand/errand/internal/testkit/testenv"
 )
@@ -36,7 +37,9 @@ func (w *world) connectPhone(person *apptest.Client, server any) *phone {
 		cancel()
 		_ = response.Body.Close()
 	})
-	return &phone{t: w.t, url: url, messages: bufio.NewScanner(response.Body)}
+	p := &phone{t: w.t, url: url, messages: bufio.NewScanner(response.Body)}
+	require.Equal(w.t, "Connected to Errand", p.next().Get("title").Str)
+	return p
 }
 
 // next waits for the next notification.
@@ -106,7 +109,7 @@ func TestAButtonAnswersItsQuestionOnceAndAnAlteredOrLateOneChangesNothing(t *tes
 		p.press(asked, "Deny")
 		p.post(answers, second+" 0 "+allow[2])
 		p.press(asked, "Allow")
-		require.Contains(t, p.next().Get("message").Str, "RESOLVED already")
+		require.Contains(t, p.next().Get("message").Str, "answered already: Deny")
 	})
 
 	w.Clock.Advance(time.Minute)
@@ -139,6 +142,8 @@ func TestWhatANotificationCannotShowWholeGetsALinkInsteadOfAllow(t *testing.T) {
 		{permissionToRun("echo " + strings.Repeat("é", 400) + "; rm -rf ~"), onlyDeny},
 		{permissionToRun("echo hi" + strings.Repeat("\n", 20) + "rm -rf ~"), onlyDeny},
 		{permissionToRun("echo \u202ehi"), onlyDeny},
+		{vars{"prompt": "⚠\ufe0f Go on?"}, []string{"Yes", "No"}},
+		{vars{"actions": []vars{{"label": "Drop it", "value": "drop"}, {"label": "Keep it and move all the rows first", "value": "keep"}}}, []string{"1. Drop it", text.Headline("2. Keep it and move all the rows first", 30)}},
 		{vars{"actions": nil}, onlyLink},
 		{vars{"actions": append([]vars{{"label": "A", "value": "a"}, {"label": "B", "value": "b"}}, yesOrNo...)}, onlyLink},
 		{vars{"actions": append([]vars{{"label": "Other", "value": "other", "needsMessage": true}}, yesOrNo...)}, []string{"Yes", "No", "Open in Errand"}},
@@ -147,7 +152,7 @@ func TestWhatANotificationCannotShowWholeGetsALinkInsteadOfAllow(t *testing.T) {
 		w.ask(r, c.question)
 		asked := p.next()
 		require.Equal(t, c.buttons, texts(asked.Get("actions.#.label")), asked.Raw)
-		require.Equal(t, w.URL+"/tasks/"+r.task, asked.Get(`actions.#(action=="view").url`).Str)
+		require.Equal(t, w.URL+"/tasks/"+r.task, asked.Get("click").Str)
 	}
 }
 
@@ -171,4 +176,19 @@ func TestAPhoneHasOnlyItsPersonsPresentRights(t *testing.T) {
 	var reason string
 	w.awaitRow("SELECT last_error FROM webhooks WHERE disabled", nil, &reason)
 	require.Contains(t, reason, "has been removed")
+}
+
+func TestAPrivateNtfyServerOutlivesItsTopicsAndAWrongOneReplacesNothing(t *testing.T) {
+	w, server := newWorld(t), testenv.Ntfy(t)
+	first := w.connectPhone(w.admin, server)
+	w.admin.Try(connectPhone, vars{"server": first.url}).Refused("INVALID_INPUT", "server")
+	require.Equal(t, first.url, w.connectPhone(w.admin, nil).url)
+
+	w.admin.Do(`mutation { disconnectPhone { id } }`)
+	var kept string
+	w.awaitRow("SELECT ntfy_server FROM workspaces", nil, &kept)
+	require.Equal(t, server+"/", kept) // Were it lost, the next line would post to the public server.
+	second := w.connectPhone(w.admin, nil)
+	require.NotEqual(t, first.url, second.url)
+	require.True(t, strings.HasPrefix(second.url, server), second.url)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/errand/errand/internal/testkit/apptest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 const (
@@ -154,6 +155,8 @@ func (p *props) makeAccount(thing string) string {
 	case "email":
 		w.admin.NewMember(unique+"@example.com", "MEMBER").Do(`mutation { changePassword(new: "correct horse") { token } }`)
 		return unique + "@example.com"
+	case "ntfy":
+		return testenv.Ntfy(w.t)
 	case "url":
 		return w.URL + "/healthz"
 	case "webhook":

@@ -78,7 +78,7 @@ var rootFields = map[string]struct {
 	"Mutation.removeMember":     {admins, `removeMember(id: <user>) { id }`, nil},
 	"Mutation.updateProfile":    {people, `updateProfile(input: {name: "Renamed"}) { member { role } }`, nil},
 	"Mutation.revokeInvitation": {admins, `revokeInvitation(userId: <user>) { member { invitation { expiresAt } } }`, nil},
-	"Mutation.connectPhone":     {admins, `connectPhone(server: <url>) { url }`, nil},
+	"Mutation.connectPhone":     {admins, `connectPhone(server: <ntfy>) { url }`, nil},
 	"Mutation.disconnectPhone":  {people, `disconnectPhone { id }`, nil},
 	"Mutation.createBot":        {admins, `createBot(input: {name: "new"}) { bot { id } }`, nil},
 	"Mutation.updateBot":        {admins, `updateBot(id: <bot>, input: {name: "renamed"}) { bot { id } }`, nil},

@@ -31,37 +31,35 @@ var (
 func TestAccessTableForScopes(t *testing.T) {
 	t.Parallel()
 	for _, name := range slices.Sorted(maps.Keys(rootFields)) {
-		t.Run(name, func(t *testing.T) {
-			w, row := newWorld(t, withSingleSignOn), rootFields[name]
-			w.projects = []string{"app"}
-			w.runner("props")
-			for _, scope := range []vars{{"readOnly": true}, {"botIds": []string{w.bot.ID}}, {"projects": w.projects}} {
+		for _, kind := range []string{"readOnly", "botIds", "projects"} {
+			t.Run(name+"/"+kind, func(t *testing.T) {
+				w, row := newWorld(t, withSingleSignOn), rootFields[name]
+				w.projects = []string{"app"}
+				w.runner("props")
 				role, refusal := "member", "FORBIDDEN"
-				if scope["readOnly"] != nil {
+				if kind == "readOnly" {
 					role = "viewer"
 				} else if aboutOutsideWork.MatchString(row.operation) {
 					refusal = "NOT_FOUND"
 				}
-				caller, operation := w.scoped(scope), fill(name, w.props(w.admin).get)
+				scopes := vars{"readOnly": true, "botIds": []string{w.bot.ID}, "projects": w.projects}
+				caller, operation := w.scoped(vars{kind: scopes[kind]}), fill(name, w.props(w.admin).get)
+				root, field, _ := strings.Cut(name, ".")
+				switch {
+				case root == "Subscription":
+					w.open() // It makes an event that the scope covers.
+				case field == "createTask" || field == "openSession":
+					operation = strings.Replace(operation, "botId:", `project: "app", botId:`, 1)
+				}
 				if !slices.Contains(row.callers, role) || slices.Contains(slices.Concat(ownAccount, outsideWork), name) || refusal == "NOT_FOUND" {
-					w.unchanged(func() { require.Equal(t, refusal, send(caller, operation).Code(), scope) })
+					w.unchanged(func() { require.Equal(t, refusal, send(caller, operation).Code()) })
 				} else {
-					_, field, _ := strings.Cut(name, ".")
-					require.NotNil(t, send(caller, operation).OK().Get(field).Value(), scope)
+					require.NotNil(t, send(caller, operation).OK().Get(field).Value())
 					w.expect(row.events...)
 				}
-				w.stopAll() // The project's folder must be free for the next.
-			}
-		})
+			})
+		}
 	}
-}
-
-// stopAll stops every task that runs, and ignores the events.
-func (w *world) stopAll() {
-	for _, taskID := range texts(w.admin.Do(`{ tasks(filter: {group: IN_PROGRESS}) { nodes { id } } }`).Get("tasks.nodes.#.id")) {
-		w.admin.Try(`mutation($id: ID!) { stopTask(id: $id) { task { id } } }`, vars{"id": taskID})
-	}
-	w.take(0)
 }
 
 func TestALimitedTokenFindsNothingOutsideItsScope(t *testing.T) {
@@ -119,4 +117,27 @@ func TestALimitedTokenCannotMoveWorkOrRightsOutOfItsScope(t *testing.T) {
 		w.expect("TaskUpdated")
 	}
 	require.Equal(t, inside.task, live.Next().OK().Get("taskEvents.taskId").String())
+}
+
+func TestALimitedTokenCannotReadOrRemoveAHiddenTaskOrReviewerThroughAVisibleTask(t *testing.T) {
+	w := newWorld(t)
+	w.ignoresStalls = true
+	limited := w.scoped(vars{"botIds": []string{w.bot.ID}, "projects": []string{"app"}})
+	hidden := w.dispatched(vars{"project": "secret", "title": "Hidden title"})
+	w.stop(hidden)
+	waiting := w.upcoming(vars{"project": "app", "worktree": true, "after": []string{hidden.task}, "reviewerId": w.admin.NewBot("other").ID})
+	for _, input := range []vars{{"after": []string{}}, {"reviewerId": nil}} {
+		limited.Try(updateTask, vars{"id": waiting.task, "input": input}).Refused("FORBIDDEN", "")
+	}
+	w.admin.Do(`mutation($id: ID!) { startTask(id: $id) { __typename } }`, vars{"id": waiting.task})
+	w.awaitRow("SELECT FROM interventions", nil)
+	question := limited.Do(`{ interventions { nodes { prompt } } }`).Get("interventions.nodes.0.prompt").Str
+	require.Contains(t, question, hidden.task)
+	require.NotContains(t, question, "Hidden title")
+
+	w.admin.Do(`mutation($id: ID!) { stopTask(id: $id) { __typename } }`, vars{"id": waiting.task})
+	w.admin.Do(updateTask, vars{"id": waiting.task, "input": vars{"project": "secret", "title": "Hidden title"}})
+	after := limited.Do(`query($id: ID!) { task(id: $id) { title } executions { nodes { id } } sessions { nodes { id } } }`, vars{"id": waiting.task})
+	require.JSONEq(t, `{"task": null, "executions": {"nodes": []}, "sessions": {"nodes": []}}`, after.Raw)
+	w.take(0)
 }

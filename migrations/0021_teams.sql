@@ -75,3 +75,6 @@ END $$;
 ALTER TABLE sessions
     ADD COLUMN has_merged_base     boolean NOT NULL DEFAULT false,
     ADD COLUMN diff_lacks_children boolean NOT NULL DEFAULT false;
+
+-- The ntfy server that phones last used. It outlives their topics, so that the next one is not made on a public server.
+ALTER TABLE workspaces ADD COLUMN ntfy_server text NOT NULL DEFAULT '';

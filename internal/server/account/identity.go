@@ -73,7 +73,7 @@ func (s *Service) memberFor(ctx context.Context, tx *db.Tx, workspaceID id.ID, w
 	case u.SSOIssuer == who.Issuer:
 		return nil, fault.Forbidden("the member %s signs in with another account of this provider; use that one, or ask an admin", who.Email)
 	case u.EmailUnconfirmed:
-		return nil, fault.Forbidden("a member has set their own address to %s, and no admin has confirmed it; ask an admin to save it", who.Email)
+		return nil, fault.Forbidden("a member has set their own address to %s, and no admin has confirmed it; ask an admin to check whose address it is", who.Email)
 	}
 	return u, nil
 }

@@ -49,6 +49,8 @@ func (s *Service) UpdateProfile(ctx context.Context, userID id.ID, in ProfileCha
 		}
 		if u.Revision() != before.Revision() {
 			s.audit.Record(tx, caller, audit.MemberChanged, u.ID, "Changed %s <%s> to %s <%s>", before.Name, before.Email, u.Name, u.Email)
+		} else if before.EmailUnconfirmed && !u.EmailUnconfirmed {
+			s.audit.Record(tx, caller, audit.MemberChanged, u.ID, "Confirmed that %s belongs to %s", u.Email, u.Name)
 		}
 		return nil
 	})

@@ -138,7 +138,10 @@ func (c *Change) askAboutObstacle(e *Execution, a *AwaitedTask) error {
 	standing, name := c.standingFor(c.Session(e.SessionID), other), string(a.TaskID)
 	q := haltQuestion(DependencyQuestion, "Go on without it", "", text.JSON(fmt.Sprintf(`{"taskId":%q,"standing":%q}`, a.TaskID, standing)))
 	if other != nil {
-		name = "“" + text.Headline(other.Title, headlineLength) + "” (" + name + ")"
+		// A limited token that reads this question may not see the work of another bot or project.
+		if project := c.task.WorkProject(); other.BotID == e.BotID && (project == "" || project == other.WorkProject()) {
+			name = "“" + text.Headline(other.Title, headlineLength) + "” (" + name + ")"
+		}
 		q.Actions = append([]Choice{{Label: "Keep waiting", Value: waitAction}}, q.Actions...)
 	}
 	q.Prompt = fmt.Sprintf("This task waits for %s, which %s. What should it do?", name, obstacles[standing])

@@ -123,12 +123,13 @@ func (w *familyWorld) work(e *engine.Execution) {
 		return
 	}
 	require.NotEqual(w.t, engine.TriggerReview, e.Trigger, "an agent got a review's execution")
+	n, isRetryable := w.random.IntN(10), w.random.IntN(2) == 0 // The rule may run several times.
 	require.NoError(w.t, w.Report(e.ID, func(c *engine.Change, e *engine.Execution) error {
-		switch n := w.random.IntN(10); {
+		switch {
 		case e.Condition != nil && !e.Condition.IsMet:
 			return enginetest.Error(c.ReportCondition(e, engine.ConditionReport{IsMet: n < 5}))
 		case n == 0:
-			return c.Finish(e, engine.Result{Outcome: engine.Outcome(engine.Failed), Error: &engine.Failure{Retryable: w.random.IntN(2) == 0}}, false)
+			return c.Finish(e, engine.Result{Outcome: engine.Outcome(engine.Failed), Error: &engine.Failure{Retryable: isRetryable}}, false)
 		case c.Task().IsReview:
 			if err := c.SubmitVerdict(e, engine.NewVerdict{Approve: n < 7, Summary: "So"}); err != nil {
 				return err

@@ -22,6 +22,23 @@ func (c *Change) isKnown(t *Task) bool {
 	return t != nil && t.WorkspaceID == c.Actor.WorkspaceID && t.IsIn(c.Actor.Scope)
 }
 
+// keepHiddenGates refuses an edit that takes away a reviewer or a dependency which its actor cannot see.
+func (c *Change) keepHiddenGates(before, after Settings) error {
+	scope := c.Actor.Scope
+	if !scope.IsLimited() {
+		return nil
+	}
+	if before.ReviewerID != "" && after.ReviewerID != before.ReviewerID && !scope.CoversBot(before.ReviewerID) {
+		return fault.Forbidden("this task's reviewer is outside the bots that this token is limited to; use another token to change it")
+	}
+	for _, taskID := range before.After {
+		if other := read(c, Tasks, taskID); other != nil && !c.isKnown(other) && !slices.Contains(after.After, taskID) {
+			return fault.Forbidden("this task waits for %s, which is outside what this token is limited to; use another token to change that", taskID)
+		}
+	}
+	return nil
+}
+
 // checkScope refuses a change that has used, created or deleted any work outside its actor's scope. It looks at the
 // whole change afterwards, so no rule can forget to.
 func (c *Change) checkScope() error {

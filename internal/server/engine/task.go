@@ -300,6 +300,9 @@ func (c *Change) UpdateTask(edit func(*Edit) error) error {
 		rescheduled, err = c.replaceSchedule(wanted.Schedule)
 	}
 	if err == nil {
+		err = c.keepHiddenGates(t.Settings, wanted.Settings)
+	}
+	if err == nil {
 		err = c.settleLandingEdit(&wanted.Settings)
 	}
 	if err == nil {

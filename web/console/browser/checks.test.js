@@ -127,7 +127,9 @@ test("checks and limits", async (t) => {
       await field("Cost limit").fill(cost);
       const sent = page.waitForRequest((request) => request.postData()?.includes("ComposeUpdate"));
       await button("Save").click();
-      assert.deepEqual((await sent).postDataJSON().variables.input, input);
+      const { ifRevision, ...changed } = (await sent).postDataJSON().variables.input;
+      assert.ok(ifRevision);
+      assert.deepEqual(changed, input);
       await panel.waitFor();
       assert.deepEqual(await saved(), Object.assign(wanted, input));
     }

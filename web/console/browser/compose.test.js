@@ -85,7 +85,7 @@ test("composing a task", async (t) => {
     await box("Instructions").fill("ours");
     const update = page.waitForRequest((request) => request.postData()?.includes("ComposeUpdate"));
     await box("Instructions").press("Control+Enter");
-    assert.deepEqual((await update).postDataJSON().variables.input, { project: "site" });
+    assert.deepEqual((await update).postDataJSON().variables.input, { project: "site", ifRevision: "1" });
     await page.waitForURL(`/tasks/${task.id}`);
     assert.equal((await tasks())[0].document.currentVersion.content, "ours");
   });

@@ -45,20 +45,20 @@ async function stop(child, signal = "SIGTERM") {
   await once(child, "exit");
 }
 
-const up = (listen) => start(["up", "--listen", listen], /http:\S+#code=\S+(?=\s)/);
+const up = (listen, flags = []) => start(["up", "--listen", listen, ...flags], /http:\S+#code=\S+(?=\s)/);
 let server = await up("127.0.0.1:0");
 
 /** The link that `errand up` printed, for the first workspace. */
 export const firstLink = server.match;
 export const { origin, host } = new URL(firstLink);
 
-/** Kills the server, and starts it again once `meanwhile` has run. */
-export async function restart(meanwhile) {
+/** Kills the server, and starts it again, with any flags, once `meanwhile` has run. */
+export async function restart(meanwhile, flags) {
   await stop(server.child, "SIGKILL");
   try {
-    await meanwhile();
+    await meanwhile?.();
   } finally {
-    server = await up(host);
+    server = await up(host, flags);
   }
 }
 

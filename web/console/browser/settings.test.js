@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { test } from "node:test";
 import { apiOf } from "./api.js";
 import { newWorkspace, visit } from "./harness.js";
-import { go, signIn } from "./page.js";
+import { go } from "./page.js";
 import { origin } from "./server.js";
 
 test("settings and usage", async (t) => {
@@ -204,7 +204,8 @@ test("settings and usage", async (t) => {
   });
 
   await t.test("the invited viewer sees nothing that is for admins", async () => {
-    await signIn(page, `/sign-in?next=/settings/webhooks${new URL(invitation).hash}`);
+    await page.goto(`/sign-in?next=/settings/webhooks${new URL(invitation).hash}`);
+    await button("Use the link").click();
     await page.getByText("reviewer@example.com").waitFor();
     const tabs = page.getByRole("navigation", { name: "Settings" }).getByRole("link");
     assert.deepEqual(await tabs.allInnerTexts(), ["Account", "Members", "Rules", "Spending", "Tokens"]);

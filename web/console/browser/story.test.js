@@ -52,7 +52,7 @@ test("a person hands work to a real runner and stays in control", async (t) => {
   });
 
   await t.test("prompts are queued and reordered", async () => {
-    await role("link", /^Session/, panel).click();
+    await role("link", /^Queue and changes/, panel).click();
     for (const word of ["one", "two"]) {
       await role("textbox", "New prompt").fill(
         script(`Add ${word}.`, `echo ${word} >>order.log; echo ${word} >${word}.txt`),
@@ -89,7 +89,7 @@ test("a person hands work to a real runner and stays in control", async (t) => {
   });
 
   await t.test("a prompt's diff is read, and undone", async () => {
-    await role("link", /^Session/, panel).click();
+    await role("link", /^Queue and changes/, panel).click();
     await role("link", /^Prompt 3 Add one/).click();
     await role("region", "Prompt 3").getByRole("insertion").filter({ hasText: "one" }).nth(1).waitFor();
     await click("Undo prompt 3");

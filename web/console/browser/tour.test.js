@@ -1,4 +1,4 @@
-// Visits every page. With ERRAND_TEST_SCREENSHOTS it does so at both widths in both themes, and saves what it sees.
+// Visits every page. With ERRAND_TEST_SCREENSHOTS it does so at three widths in both themes, and saves what it sees.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { newWorkspace, visit } from "./harness.js";
@@ -13,6 +13,8 @@ const looks = [
   ...(folder
     ? [
         [1440, "dark"],
+        [1280, "light"],
+        [1280, "dark"],
         [390, "light"],
       ]
     : []),
@@ -22,6 +24,7 @@ const pagesOf = ({ asking, confined, failed, completed, paused, upcoming, coded,
   tasks: "/tasks",
   upcoming: "/tasks?tab=upcoming",
   finished: "/tasks?tab=finished",
+  filtered: "/tasks?status=failed",
   asking: `/tasks/${asking.id}`,
   channel: `/tasks/${asking.id}?view=channel`,
   confined: `/tasks/${confined.id}`,
@@ -46,7 +49,7 @@ const pagesOf = ({ asking, confined, failed, completed, paused, upcoming, coded,
   spending: `/bots/${coder.id}/spending`,
   usage: "/usage",
   ...Object.fromEntries(
-    ["account", "members", "bots", "rules", "spending", "tokens", "webhooks"].map((tab) => [
+    ["account", "members", "bots", "rules", "spending", "tokens", "webhooks", "audit"].map((tab) => [
       `settings-${tab}`,
       `/settings/${tab}`,
     ]),
@@ -61,7 +64,7 @@ test("every page is accessible, fits its window and stays on its own origin", as
     await settled(page);
     assert.equal(await page.getByText("This could not be loaded").count(), 0);
     for (const [width, colorScheme] of looks) {
-      await page.setViewportSize({ width, height: width < 500 ? 844 : 900 });
+      await page.setViewportSize({ width, height: { 390: 844, 1280: 800, 1440: 900 }[width] });
       await page.emulateMedia({ colorScheme });
       await settled(page);
       if (folder) {

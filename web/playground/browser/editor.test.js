@@ -76,3 +76,21 @@ test("the schema, the dialogs and the examples work without signing in", async (
   assert.match((await run(page, "StartTask")).errors[0].message, /\{\{botId\}\} has no value yet. Run the CreateBot/);
   assert.equal(await tabs.count(), count);
 });
+
+test("on a phone, the result is as wide as the editor", async (t) => {
+  const page = await visit(t, await signInLink());
+  await page.setViewportSize({ width: 390, height: 844 });
+  await dataOf(page, "WhoAmI");
+  const { width } = await page.locator(".graphiql-response").boundingBox();
+  assert.ok(width > 280, `${width} pixels`);
+});
+
+test("signing out in the console forgets a bot's token that the playground remembered", async (t) => {
+  const page = await visit(t, await signInLink());
+  const { secret } = (await dataOf(page, "CreateBot")).createBot;
+  await expectStored(page, secret);
+  await page.goto("/settings/account");
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await page.getByRole("button", { name: "Sign in" }).waitFor();
+  assert.ok(!(await stored(page)).includes(secret));
+});

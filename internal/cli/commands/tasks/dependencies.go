@@ -55,7 +55,7 @@ func dependencyRows(task *client.Task, related []client.RelatedTask) (rows [][]s
 		return t.Id + "  " + term.Shorten(t.Title, 50) + " (" + term.EnumText(t.Status) + ")"
 	}
 	for _, taskID := range task.After {
-		value := taskID + " (deleted)"
+		value := taskID + " (deleted, or hidden from this token)"
 		if i := slices.IndexFunc(related, func(t client.RelatedTask) bool { return t.Id == taskID }); i >= 0 {
 			value = describe(related[i])
 		}

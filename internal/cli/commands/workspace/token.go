@@ -26,7 +26,7 @@ func newTokenCreate() *cobra.Command {
 	lifetime := cmdutil.DurationFlag(cmd, "expires-in", 0, "how long it lasts, such as 30d (default: until it is revoked)")
 	readOnly := cmd.Flags().Bool("read-only", false, "let it only read")
 	onlyBots := cmd.Flags().StringArray("only-bot", nil, "limit it to the work of the `bot` with this name or id; repeatable")
-	onlyProjects := cmd.Flags().StringArray("only-project", nil, "limit it to the work in the `project` with this name; repeatable")
+	onlyProjects := cmd.Flags().StringSlice("only-project", nil, "limit it to the work in the `project` with this name; repeatable")
 	cmdutil.ScopeVariables(cmd.Flags(), "token", "bot", "expires-in", "read-only", "only-bot", "only-project")
 	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		botID, err := lookup.FindBotIfNamed(cmd.Context(), api, *bot)

@@ -8,7 +8,8 @@ import (
 )
 
 // contentSecurityPolicy allows nothing inline and nothing from another origin: the pages act for a person, and
-// show text that agents wrote. 'self' covers ws: and wss: on the page's own host.
+// show text that agents wrote. 'self' covers ws: and wss: on the page's own host. An image may be data:, as
+// a phone's QR code is.
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; " +
 	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 

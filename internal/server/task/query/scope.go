@@ -38,11 +38,19 @@ func workOf[T any](conn bun.IDB, caller auth.Caller, opened id.ID, project bun.S
 }
 
 func executionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	return workOf[engine.Execution](conn, caller, caller.ExecutionID, "execution.project")
+	return underVisibleTask(conn, caller, "execution.task_id", workOf[engine.Execution](conn, caller, caller.ExecutionID, "execution.project"))
 }
 
 func sessionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	return workOf[engine.Session](conn, caller, caller.SessionID, "session.project")
+	return underVisibleTask(conn, caller, "session.task_id", workOf[engine.Session](conn, caller, caller.SessionID, "session.project"))
+}
+
+// underVisibleTask hides from a limited token the earlier work of a task that has been moved out of its scope.
+func underVisibleTask(conn bun.IDB, caller auth.Caller, taskID bun.Safe, q *bun.SelectQuery) *bun.SelectQuery {
+	if caller.Scope.IsLimited() {
+		q.Where("?0 IS NULL OR ?0 IN (?1)", taskID, tasksOf(conn, caller).Column("id"))
+	}
+	return q
 }
 
 func tasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
@@ -55,7 +63,7 @@ const taskProjectSQL bun.Safe = "coalesce(task.project, task.bound_project)"
 // knownTasksOf adds to tasksOf the tasks that a bot ran before they were reassigned, which its executions still refer
 // to.
 func knownTasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	if !caller.IsConfined() {
+	if !caller.IsBot() {
 		return tasksOf(conn, caller)
 	}
 	known := tasksOf(conn, caller).Column("id").UnionAll(executionsOf(conn, caller).Column("task_id"))
@@ -123,8 +131,6 @@ func CheckTaskAccess(ctx context.Context, t *engine.Task) error {
 		return err
 	case caller.IsBot() && caller.ActorID != t.BotID:
 		return fault.Forbidden("this task is now another bot's; read your execution's prompt instead")
-	case !t.IsIn(caller.Scope):
-		return fault.Forbidden("this task is now outside the bots or projects that this token is limited to; read its execution's prompt instead")
 	}
 	return nil
 }

@@ -54,6 +54,12 @@ func (t topic) name() string { return path.Base(t.Path) }
 // server returns the URL that messages are published to.
 func (t topic) server() string { return t.JoinPath("../").String() }
 
+// sharedServer leaves out the query, which may be one person's credentials.
+func (t topic) sharedServer() string {
+	server, _, _ := strings.Cut(t.server(), "?")
+	return server
+}
+
 func (t topic) answers() *url.URL { return t.JoinPath("..", t.name()+answersSuffix) }
 
 type ntfyMessage struct {
@@ -85,7 +91,7 @@ func (s *Service) ntfyMessageFor(w *Webhook, to topic, n *notification) ntfyMess
 		}
 	case d.Question != nil && n.Type == engine.InterventionRequested:
 		const high = 4
-		m.Title, m.Message, m.Priority = cmp.Or(text.Headline(d.Title, 80), m.Title), d.Question.wholeText(), high
+		m.Title, m.Message, m.Priority = cmp.Or(text.Headline(d.Title, 80), m.Title), d.Question.wholeText()+d.Question.choiceLines(), high
 		m.Actions = s.buttons(w, to, n, fitsNotification(m.Message))
 	default:
 		m.Message = strings.Join(slices.DeleteFunc(n.paragraphs(), text.Blank), "\n")
@@ -117,8 +123,30 @@ func (q *question) wholeText() string {
 	return strings.Join(lines, "\n")
 }
 
+// choiceLines numbers the choices if one is too long for its button. Otherwise it returns "".
+func (q *question) choiceLines() (lines string) {
+	if !slices.ContainsFunc(q.Actions, func(c engine.Choice) bool {
+		return q.suitsButton(c) && utf8.RuneCountInString(c.Label) > maxButtonLabel
+	}) {
+		return ""
+	}
+	for i, choice := range q.Actions {
+		lines += fmt.Sprintf("\n%d. %s", i+1, choice.Label)
+	}
+	return lines
+}
+
+// suitsButton is false for a choice that lasts, or needs words.
+func (q *question) suitsButton(choice engine.Choice) bool {
+	return !choice.NeedsMessage && (q.Kind != engine.PermissionQuestion || !strings.HasPrefix(choice.Value, "always"))
+}
+
+// emojiStyle is the invisible mark that has a symbol drawn as an emoji.
+var emojiStyle = regexp.MustCompile(`(\p{So})\x{FE0F}`)
+
 // fitsNotification reports whether a phone shows all of a text, and shows it as it is.
 func fitsNotification(whole string) bool {
+	whole = emojiStyle.ReplaceAllString(whole, "$1")
 	isHidden := func(r rune) bool {
 		return r != '\n' && !unicode.IsPrint(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 	}
@@ -129,11 +157,13 @@ func fitsNotification(whole string) bool {
 func (s *Service) buttons(w *Webhook, to topic, n *notification, isShownWhole bool) (buttons []ntfyAction) {
 	q := n.Data.Question
 	for i, choice := range q.Actions {
-		isLasting := q.Kind == engine.PermissionQuestion && strings.HasPrefix(choice.Value, "always")
-		isOffered := isShownWhole && !isLasting && !choice.NeedsMessage && utf8.RuneCountInString(choice.Label) <= maxButtonLabel
-		if isOffered || choice.Value == "deny" {
+		label := cmp.Or(choice.Label, choice.Value)
+		if q.choiceLines() != "" {
+			label = text.Headline(fmt.Sprintf("%d. %s", i+1, label), maxButtonLabel)
+		}
+		if isShownWhole && q.suitsButton(choice) || choice.Value == "deny" {
 			buttons = append(buttons, ntfyAction{
-				Action: "http", Label: cmp.Or(choice.Label, choice.Value), URL: to.answers().String(), Body: s.sign(w, press{n.Data.InterventionID, i}), Clear: true,
+				Action: "http", Label: label, URL: to.answers().String(), Body: s.sign(w, press{n.Data.InterventionID, i}), Clear: true,
 			})
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -152,8 +153,22 @@ func (a *answerStream) answer(ctx context.Context, p press, isFresh bool) error 
 		if q = asked[q.ID]; q == nil || !isFresh || q.ResolvedByID == person.ActorID && text.Of(q.Response.Action) == choice.Value {
 			return err
 		}
-		told.headline, told.detail = "Your answer was not used", told.detail+"\n"+refusal.Message
+		told.headline, told.detail = "Your answer was not used", told.detail+"\n"+whyRefused(q, refusal)
 	}
 	a.post(ctx, w, &notification{notice: told}) // The answer stands even if this does not arrive.
 	return nil
+}
+
+func whyRefused(q *engine.Intervention, refusal *fault.Error) string {
+	switch q.Status {
+	case engine.QuestionPending:
+		return refusal.Message
+	case engine.QuestionResolved:
+		answer := text.Of(q.Response.Message)
+		if i := slices.IndexFunc(q.Actions, func(c engine.Choice) bool { return c.Value == text.Of(q.Response.Action) }); i >= 0 {
+			answer = q.Actions[i].Label
+		}
+		return "It has been answered already: " + text.Headline(answer, 80)
+	}
+	return "It is no longer open."
 }

@@ -1,10 +1,11 @@
 package notify
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"encoding/json"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/account"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/infra/eventlog"
@@ -53,24 +55,21 @@ func (s *Service) ConnectPhone(ctx context.Context, server string) (phone *Phone
 	if w.Cursor, err = s.Events.Head(ctx); err != nil {
 		return nil, err
 	}
+	to, err := s.newTopic(ctx, caller.WorkspaceID, server)
+	if err != nil {
+		return nil, err
+	}
+	if phone, err = s.workingPhone(ctx, caller, server, to); phone != nil || err != nil {
+		return phone, err
+	}
+	if err := s.greet(ctx, to); err != nil {
+		return nil, err
+	}
 	err = s.DB.Transact(ctx, func(tx *db.Tx) error {
 		eventlog.Lock(tx, caller.WorkspaceID)
-		existing, err := db.All[Webhook](ctx, db.Select[Webhook](tx, caller.WorkspaceID).Where("format = ?", Ntfy).Order("id DESC"))
-		if err != nil {
-			return err
-		}
-		to, err := s.newTopic(server, existing)
-		if err != nil {
-			return err
-		}
+		tx.Queue(db.SQL("UPDATE workspaces SET ntfy_server = $1 WHERE id = $2", to.sharedServer(), caller.WorkspaceID))
 		if err := s.apply(ctx, tx, caller, w, Changes{URL: new(to.String()), Format: new(Ntfy)}); err != nil {
 			return err
-		}
-		for _, own := range existing {
-			if had, err := s.topicOf(own); err == nil && own.Delegation == w.Delegation && !own.Disabled && (server == "" || had.server() == to.server()) {
-				phone = &Phone{Webhook: own, URL: had.String()}
-				return nil
-			}
 		}
 		if err := s.deletePhones(ctx, tx, caller); err != nil {
 			return err
@@ -81,17 +80,59 @@ func (s *Service) ConnectPhone(ctx context.Context, server string) (phone *Phone
 	return phone, err
 }
 
-// newTopic returns a topic with a random name on a server, or else on that of the first of the workspace's topics.
-// It leaves out that topic's query, which may be its person's credentials.
-func (s *Service) newTopic(server string, existing []*Webhook) (topic, error) {
-	if server == "" && len(existing) > 0 {
-		latest, err := s.topicOf(existing[0])
+// workingPhone returns the topic that the caller has, if it still works and any server that they named is its own.
+func (s *Service) workingPhone(ctx context.Context, caller auth.Caller, named string, to topic) (phone *Phone, err error) {
+	err = s.DB.Transact(ctx, func(tx *db.Tx) error {
+		delegation, err := account.Delegate(ctx, tx, caller)
 		if err != nil {
-			return topic{}, fault.Conflict("the workspace's ntfy server cannot be read, since %s; an admin must name it again", err)
+			return err
 		}
-		server, _, _ = strings.Cut(latest.server(), "?")
+		all, err := db.All[Webhook](ctx, db.Select[Webhook](tx, caller.WorkspaceID).Where("user_id = ? AND NOT disabled", caller.ActorID).Order("id"))
+		for _, own := range all {
+			if had, err := s.topicOf(own); err == nil && own.Delegation == delegation && (named == "" || had.server() == to.server()) {
+				phone = &Phone{Webhook: own, URL: had.String()}
+			}
+		}
+		return err
+	})
+	return phone, err
+}
+
+// greet posts a new topic's first message, so that a topic which works is never replaced by one that does not.
+func (s *Service) greet(ctx context.Context, to topic) error {
+	body, err := json.Marshal(ntfyMessage{Topic: to.name(), Title: "Connected to Errand", Message: "Questions that are asked from now on arrive here."})
+	if err != nil {
+		return err
 	}
-	server = cmp.Or(server, publicNtfy)
+	if failure := s.Client.Post(ctx, to.server(), http.Header{}, body); failure != nil {
+		return fault.Invalid("server", "%s took no message (%s); give an ntfy server's address, without a topic", to.sharedServer(), failure.Reason)
+	}
+	return nil
+}
+
+// workspaceServer returns the server that the workspace's phones last used, or else that of its latest ntfy webhook, or else the public one.
+func (s *Service) workspaceServer(ctx context.Context, workspaceID id.ID) (server string, err error) {
+	if err := s.DB.NewRaw("SELECT ntfy_server FROM workspaces WHERE id = ?", workspaceID).Scan(ctx, &server); err != nil || server != "" {
+		return server, err
+	}
+	w, err := db.One[Webhook](ctx, db.Select[Webhook](s.DB, workspaceID).Where("format = ?", Ntfy).Order("id DESC"))
+	if w == nil {
+		return publicNtfy, err
+	}
+	latest, err := s.topicOf(w)
+	if err != nil {
+		return "", fault.Conflict("the workspace's ntfy server cannot be read, since %s; an admin must name it again", err)
+	}
+	return latest.sharedServer(), nil
+}
+
+// newTopic returns a topic with a random name on a server, or else on the workspace's.
+func (s *Service) newTopic(ctx context.Context, workspaceID id.ID, server string) (_ topic, err error) {
+	if server == "" {
+		if server, err = s.workspaceServer(ctx, workspaceID); err != nil {
+			return topic{}, err
+		}
+	}
 	if err := s.Client.CheckURL("server", server); err != nil {
 		return topic{}, err
 	}

@@ -14,7 +14,7 @@ import { Button } from "../ui/Button";
 import { Clashes } from "../ui/Clashes";
 import { Buttons } from "../ui/Dialog";
 import { useDraft } from "../ui/draft";
-import { memoryStore } from "../ui/draftStore";
+import { withoutSecrets } from "../ui/draftStore";
 import type { Touched } from "../ui/edit";
 import { differences, untouched, useEdit } from "../ui/edit";
 import { Field, FormError, Segments, Switch } from "../ui/Field";
@@ -67,12 +67,17 @@ function inputOf({
 
 const placed = ["name", "maxConcurrency", "endpoint.url", "endpoint.secret", "endpoint.agentId"];
 
-/** A bot's settings. They may hold a secret, so their draft is not stored. */
+const store = withoutSecrets<Touched<Values>>((draft) => {
+  const { endpoint } = draft.touched;
+  return endpoint?.secret ? { ...draft, touched: { ...draft.touched, endpoint: { ...endpoint, secret: "" } } } : draft;
+});
+
+/** A bot's settings. */
 export function BotForm({ bot, onCreated, onClose }: Props): ReactNode {
   const create = useAction(BotsCreateDocument, { inline: true });
   const update = useAction(BotsUpdateDocument, { inline: true });
   const { error } = bot ? update : create;
-  const draft = useDraft<Touched<Values>>(`bot ${bot?.id}`, untouched, memoryStore);
+  const draft = useDraft<Touched<Values>>(`bot ${bot?.id}`, untouched, store);
   const reread = async () => bot && (await readOnce(BotsOneDocument, { id: bot.id })).bot;
   const edit = useEdit<Saved, Values, Touched<Values>>({ draft, read: bot ?? { revision: "" }, reread, valuesOf });
   const { name, kind, maxConcurrency, endpoint } = edit.values;

@@ -49,9 +49,9 @@ export function EditTask({
 
   function change({ instructions, ...changed }: Partial<Values>): void {
     if (instructions === undefined) {
-fields.set(changed);
-return;
-}
+      fields.set(changed);
+      return;
+    }
     setHasMarkersLeft(false);
     draft.set({
       ...draft.value,

@@ -1,5 +1,5 @@
 import { Check, GitMerge, GitPullRequest, type LucideIcon, Trash2, Upload } from "lucide-react";
-import { type MouseEvent, type ReactNode, useState } from "react";
+import { type ReactNode, useState } from "react";
 import type { LandingDetailsFragment } from "../api/generated";
 import { isUnfinished } from "../sessions/words";
 import { Button } from "../ui/Button";
@@ -29,8 +29,7 @@ export function Choices({ session }: { session: LandingDetailsFragment }): React
 
   const likeliest =
     review === "OPEN" && (session.pullRequest?.state === "OPEN" ? undefined : worktree && runner ? "MERGE" : "ACCEPT");
-  async function press(event: MouseEvent, choice: Choice): Promise<void> {
-    if (event.detail > 1) return; // The first click of the two may have moved this button under the pointer.
+  async function press(choice: Choice): Promise<void> {
     if (await choose(choice, { squash, base: base.trim() || undefined })) setBase("");
   }
   const button = (choice: Choice, icon: LucideIcon, words: string, enabled: boolean): ReactNode => (
@@ -39,7 +38,7 @@ export function Choices({ session }: { session: LandingDetailsFragment }): React
       icon={icon}
       disabled={!enabled}
       pending={pending === choice}
-      onClick={(event) => press(event, choice)}
+      onClick={() => press(choice)}
     >
       {words}
     </Button>

@@ -1,5 +1,5 @@
 import { Trash2 } from "lucide-react";
-import type { MouseEvent, ReactNode } from "react";
+import type { ReactNode } from "react";
 import { useViewer } from "../account/viewer";
 import { useAction } from "../api/action";
 import { ReviewDeleteDocument } from "../api/generated";
@@ -15,8 +15,7 @@ export function CommentCard({ comment, quotes }: { comment: Comment; quotes: boo
   const { actor, canAct, isAdmin } = useViewer();
   const { refetch } = useReview();
   const deletion = useAction(ReviewDeleteDocument);
-  async function remove(event: MouseEvent): Promise<void> {
-    if (event.detail > 1) return; // The first click of the two may have moved this comment under the pointer.
+  async function remove(): Promise<void> {
     if (await deletion.run({ id: comment.id })) await refetch().catch(() => {});
   }
   return (

@@ -13,8 +13,7 @@ import { Buttons, Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { Rows, Section } from "../ui/Page";
 import { FormDialog } from "./FormDialog";
-import { reread } from "./reread";
-import { every } from "./reread";
+import { every, reread } from "./reread";
 import styles from "./Settings.module.css";
 
 /** Connects the viewer's phone, through an ntfy topic of their own. */

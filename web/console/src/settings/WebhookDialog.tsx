@@ -14,7 +14,7 @@ import { ZoneSelect } from "../compose/ZoneSelect";
 import { localZone } from "../compose/zones";
 import { Clashes } from "../ui/Clashes";
 import { useDraft } from "../ui/draft";
-import { memoryStore } from "../ui/draftStore";
+import { withoutSecrets } from "../ui/draftStore";
 import type { Touched } from "../ui/edit";
 import { differences, untouched, useEdit } from "../ui/edit";
 import { Field, Switch } from "../ui/Field";
@@ -81,7 +81,10 @@ function inputOf({ url, format, picked = formats[format].usual, digest }: Values
   return { url, format, types: picked.all ? [] : picked.types.toSorted(), digest };
 }
 
-/** Edits a webhook, or without one creates it. A URL can be a secret, so its draft is not stored. */
+/** A URL can be a secret. */
+const store = withoutSecrets<Touched<Values>>(({ touched: { url: _, ...touched }, base }) => ({ touched, base }));
+
+/** Edits a webhook, or without one creates it. */
 export function WebhookDialog({
   webhook,
   onCreated,
@@ -94,7 +97,7 @@ export function WebhookDialog({
   const create = useAction(SettingsCreateWebhookDocument, { inline: true });
   const update = useAction(SettingsUpdateWebhookDocument, { inline: true });
   const { error } = webhook ? update : create;
-  const draft = useDraft<Touched<Values>>(`webhook ${webhook?.id}`, untouched, memoryStore);
+  const draft = useDraft<Touched<Values>>(`webhook ${webhook?.id}`, untouched, store);
   const reread = async () =>
     webhook && (await readOnce(SettingsWebhooksDocument, {})).webhooks.find(({ id }) => id === webhook.id);
   const edit = useEdit<Saved, Values, Touched<Values>>({

@@ -27,10 +27,17 @@ const forms = [
   { name: "New webhook", to: "/settings/webhooks", button: "New webhook", forAdmins: true },
   { name: "New token", to: "/settings/tokens", button: "New token" },
   { name: "Change your name or email", to: "/settings/account", button: "Edit profile" },
+  { name: "Sign out", to: "/settings/account", button: "Sign out" },
   { name: "Set your password", to: "/settings/account", button: "Set password" },
 ];
 
 const mostShown = 50;
+
+/** Whether the typed words begin with a control's verb, and are not just the name of what it acts on. */
+function isAskedFor(name: string, subject: string, words: string[]): boolean {
+  const typed = words.join(" ");
+  return typed === "" || (name.toLowerCase().startsWith(words[0] ?? "") && !subject.toLowerCase().includes(typed));
+}
 
 function useCommands(controls: Control[], search: string): Command[] {
   const [, go] = useLocation();
@@ -44,6 +51,8 @@ function useCommands(controls: Control[], search: string): Command[] {
   const known: Command[] = [
     ...places.map(({ label, to }) => page(label, to)),
     ...(canAct ? [page("New task", "/tasks/new", "Action"), page("Your phone", "/settings/account", "Settings")] : []),
+    page("Daily cap", "/settings/spending", "Settings"),
+    ...(/^task_\w+$/.test(search) ? [page(search, `/tasks/${search}`, "Task")] : []),
     page("Failed tasks", "/tasks?status=failed"),
     ...settingsTabs.filter(mayUse).map(({ name, label }) => page(label, `/settings/${name}`, "Settings")),
     ...forms.filter(mayUse).map(({ name, to, button }) => ({
@@ -59,11 +68,14 @@ function useCommands(controls: Control[], search: string): Command[] {
       note: "Action",
       run: () => applyTheme(theme),
     })),
-    ...controls.map((control) => ({
-      name: control.name,
-      note: control.subject || "This page",
-      run: () => void (press(control) || toast("The page has changed, so nothing was done.", "error")),
-    })),
+    // A task's name alone must open it, and not press the first button on its card.
+    ...controls
+      .filter(({ name, subject }) => isAskedFor(name, subject, words))
+      .map((control) => ({
+        name: control.name,
+        note: control.subject || "This page",
+        run: () => void (press(control) || toast("The page has changed, so nothing was done.", "error")),
+      })),
     ...bots.map(({ id, name }) => page(name, `/bots/${id}`, "Bot")),
   ];
   const matching = known.filter(({ name, note }) =>
@@ -121,7 +133,6 @@ export default function Palette({ controls, onClose }: { controls: Control[]; on
       <div id={listId} role="listbox" aria-label="Commands" className={styles.list} hidden={commands.length === 0}>
         {commands.map((command, at) => (
           <button
-            
             key={at}
             id={`${listId}-${at}`}
             type="button"

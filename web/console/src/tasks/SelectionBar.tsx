@@ -9,10 +9,9 @@ import type { TaskAction } from "../api/generated";
 import { TaskActionDeleteDocument, TaskActionRestartDocument, TaskActionStopDocument } from "../api/generated";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
-import { count } from "../ui/format";
+import { count, number } from "../ui/format";
 import { toast } from "../ui/Toasts";
 import type { Row } from "./read";
-import { number } from "../ui/format";
 import styles from "./Tasks.module.css";
 
 type Task = Row["task"];

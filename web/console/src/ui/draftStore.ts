@@ -120,3 +120,17 @@ export const memoryStore: DraftStore = {
   write: (place, stored) => void kept.set(place, stored),
   remove: (place, key) => void (kept.get(place)?.key === key && kept.delete(place)),
 };
+
+/** For a form with a secret in it. The whole draft is kept in memory, and what `scrub` leaves of it survives a reload. */
+export function withoutSecrets<Draft>(scrub: (draft: Draft) => Draft): DraftStore {
+  return {
+    read: (place) => memoryStore.read(place) ?? browserStore.read(place),
+    write(place, stored) {
+      memoryStore.write(place, stored);
+      browserStore.write(place, { ...stored, value: scrub(stored.value as Draft) });
+    },
+    remove(place, key) {
+      for (const store of [memoryStore, browserStore]) store.remove(place, key);
+    },
+  };
+}

@@ -1,0 +1,40 @@
+//go:build linux || darwin
+
+package main_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/testkit/testenv"
+)
+
+func TestSeveralTasksAreStoppedRestartedAndDeletedDespiteABadId(t *testing.T) {
+	u := newUser(t)
+	u.up()
+	u.ok("bot", "create", "absent")
+	one, two := u.start("task", "create", "One", "--start").exits(0).await(taskID), u.start("task", "create", "Two", "--start").exits(0).await(taskID)
+	statuses := func() []client.TaskStatus {
+		return []client.TaskStatus{decode[client.Task](u, "task", "show", one).Status, decode[client.Task](u, "task", "show", two).Status}
+	}
+	assert.Contains(t, u.fails("task", "stop", one, "task_nope", two), "task_nope")
+	assert.Equal(t, []client.TaskStatus{client.TaskStatusStopped, client.TaskStatusStopped}, statuses())
+	u.ok("task", "restart", one, two)
+	assert.Equal(t, []client.TaskStatus{client.TaskStatusInProgress, client.TaskStatusInProgress}, statuses())
+	u.ok("task", "stop", one, two)
+	u.ok("task", "delete", one, two, "--yes")
+	assert.NotRegexp(t, taskID, u.ok("task", "list"))
+}
+
+func TestAPhoneAndALimitedTokenAreInTheAuditLog(t *testing.T) {
+	u, ntfy := newUser(t), testenv.Ntfy(t)
+	u.up()
+	assert.Contains(t, u.ok("phone", "--ntfy", ntfy), ntfy+"/errand-")
+	u.ok("phone", "--off")
+	u.ok("token", "create", "ci", "--read-only", "--only-project", "shop, site")
+	log := u.ok("audit")
+	assert.Contains(t, log, "read-only, limited to shop and site")
+	assert.NotContains(t, log, "/errand-", "a topic is a secret")
+}

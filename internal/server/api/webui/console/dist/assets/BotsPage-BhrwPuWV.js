@@ -1,1 +1,0 @@
-import{Ct as e,ra as t}from"./index-C_d111Nr.js";import{t as n}from"./BotList-CiJuKs6G.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};

@@ -1,1 +1,0 @@
-import{H as e,Wt as t,ra as n}from"./index-C_d111Nr.js";var r=n();function i({session:n}){let i=e(n);return i&&(0,r.jsx)(t,{look:i})}export{i as t};
