@@ -31,7 +31,7 @@ func (w *world) connectPhone(person *apptest.Client, server any) *phone {
 	ctx, cancel := context.WithTimeout(w.t.Context(), time.Minute)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/json?since=all", nil)
 	require.NoError(w.t, err)
-	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // The test's end closes it.
+	response, err := http.DefaultClient.Do(request)
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() {
 		cancel()

@@ -17,14 +17,15 @@ func TestSeveralTasksAreStoppedRestartedAndDeletedDespiteABadId(t *testing.T) {
 	u.ok("bot", "create", "absent")
 	one, two := u.start("task", "create", "One", "--start").exits(0).await(taskID), u.start("task", "create", "Two", "--start").exits(0).await(taskID)
 	statuses := func() []client.TaskStatus {
-		return []client.TaskStatus{decode[client.Task](u, "task", "show", one).Status, decode[client.Task](u, "task", "show", two).Status}
+		type shown struct{ Task client.Task }
+		return []client.TaskStatus{decode[shown](u, "task", "show", one).Task.Status, decode[shown](u, "task", "show", two).Task.Status}
 	}
 	assert.Contains(t, u.fails("task", "stop", one, "task_nope", two), "task_nope")
 	assert.Equal(t, []client.TaskStatus{client.TaskStatusStopped, client.TaskStatusStopped}, statuses())
 	u.ok("task", "restart", one, two)
 	assert.Equal(t, []client.TaskStatus{client.TaskStatusInProgress, client.TaskStatusInProgress}, statuses())
 	u.ok("task", "stop", one, two)
-	u.ok("task", "delete", one, two, "--yes")
+	u.ok("task", "delete", one, two)
 	assert.NotRegexp(t, taskID, u.ok("task", "list"))
 }
 

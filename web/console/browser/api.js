@@ -110,7 +110,7 @@ export const script = (words, commands) => `${words}\n\n\`\`\`sh\n${commands}\n\
 
 /** Returns what a function gives once that is truthy. */
 export async function until(read) {
-  for (;;) {
+  for (const deadline = Date.now() + 120_000; ; assert.ok(Date.now() < deadline, `it never held: ${read}`)) {
     const value = await read();
     if (value) return value;
     await new Promise((resolve) => setTimeout(resolve, 50));

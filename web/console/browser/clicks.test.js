@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { newWorkspace, visit } from "./harness.js";
 import { go, mutationsDuring, settled } from "./page.js";
 import { newRunner, passes } from "./runner.js";
+import { origin } from "./server.js";
 
 test("a double click acts once", async (t) => {
   const admin = newWorkspace();
@@ -71,6 +72,15 @@ test("a double click acts once", async (t) => {
     await show(`/tasks/${task.id}?view=channel`);
     await panel.getByRole("textbox").fill("Hello");
     await once(button("Send", panel));
+    await bot.confine(task, "FULL", ["example.org"]);
+    await show(`/tasks/${task.id}`);
+    await once(button("Allow example.org"));
+    await admin.call("mutation ($id: ID!) { pauseTask(id: $id) { __typename } }", { id: task.id });
+    await once(button("Resume", page.getByRole("region", { name: "Paused" })));
+    await admin.call("mutation ($id: ID!) { stopTask(id: $id) { __typename } }", { id: task.id });
+    await show(`/tasks/${task.id}?view=channel`);
+    await panel.getByRole("textbox", { name: "Follow-up prompt" }).fill("More");
+    await once(button("Send prompt", panel));
   });
 
   await t.test("in a queue", async () => {
@@ -101,12 +111,51 @@ test("a double click acts once", async (t) => {
       await show(`/tasks/${task.id}/work`);
       await once(button(name).first());
     }
-    for (const name of ["Merge", "Push", "Discard"]) {
+    for (const name of ["Merge", "Push", "Open pull request", "Accept", "Discard"]) {
       const task = await runner.start(name);
       await runner.work(task, { test: passes });
       await show(`/tasks/${task.id}/work?show=landing`);
       await once(button(name));
     }
+    for (const [opener, verb] of [
+      ["Undo prompt 1", "Undo"],
+      ["Release", "Release"],
+      ["Delete task", "Delete task"],
+    ]) {
+      const task = await runner.start(verb);
+      await runner.work(task, { test: passes });
+      await show(`/tasks/${task.id}/work`);
+      await button(opener).click();
+      await once(button(verb, dialog));
+    }
+  });
+
+  await t.test("on a schedule, a delivery, an old version and a waiting queue", async () => {
+    const task = await admin.newTask(bot, { title: "Yearly", instructions: "Old", schedule: { cron: "@yearly" } });
+    const { secret } = await admin.mutate("setTrigger", { taskId: task.id }, "secret");
+    await fetch(`${origin}/triggers/${task.id}`, {
+      method: "POST",
+      headers: { Authorization: `Bearer ${secret}` },
+      body: "{}",
+    });
+    await show(`/tasks/${task.id}`);
+    await button("Payload").click();
+    await once(button("Replay"));
+    await button("More actions", panel).click();
+    await once(item("Turn the schedule off"));
+
+    await admin.call('mutation ($id: ID!) { updateDocument(id: $id, input: { content: "New" }) { __typename } }', {
+      id: task.documentId,
+    });
+    await show(`/documents/${task.documentId}`);
+    await page.getByText("Version 1", { exact: true }).first().click();
+    await once(button("Restore"));
+
+    const { session } = await admin.mutate("openSession", { botId: bot.id }, "session { id }");
+    await admin.call("mutation ($id: ID!) { setAutoExecute(sessionId: $id, enabled: false) { __typename } }", session);
+    for (const content of "AB") await admin.mutate("addPretask", { sessionId: session.id, content });
+    await show(`/sessions/${session.id}`);
+    await once(button("Run next"));
   });
 
   await t.test("on each form that creates something, and on what removes it", async () => {
@@ -114,9 +163,9 @@ test("a double click acts once", async (t) => {
       await show(path);
       await button(opener).first().click();
       for (const [label, value] of Object.entries(values))
-        await dialog.getByRole("textbox", { name: label, exact: true }).fill(value);
+        await dialog.getByLabel(label, { exact: true }).last().fill(value);
       await once(button(verb, dialog), mutations);
-      if (await dialog.count()) await button("Done").click();
+      if (!["New rule", "Set a cap"].includes(opener)) await button("Done").click();
     }
     async function confirm(opener, action, verb) {
       await button(opener).first().click();
@@ -134,7 +183,12 @@ test("a double click acts once", async (t) => {
     await once(button("Send a test"));
     await confirm(/^Actions for http/, "Delete", "Delete");
     await create("/settings/rules", "New rule", { Command: "npm test" }, "Add");
-    await confirm(/^Delete/, null, "Delete");
+    await confirm(/^Remove the rule/, null, "Remove");
+    await show(`/bots/${bot.id}/runners`);
+    await once(button("Fill in a new token"));
+    await show("/bots");
+    await confirm("Archive extra", null, "Archive");
+    await create("/settings/spending", "Set a cap", { "Tokens a day": "900000" }, "Save");
     await create("/settings/members", "Invite", { Name: "Guest", Email: "guest@example.com" }, "Add and get a link", 2);
     await button("Actions for Guest").click();
     await once(item("Revoke the link"));
@@ -143,5 +197,12 @@ test("a double click acts once", async (t) => {
     await page.getByRole("radio", { name: /^Viewer/ }).check();
     await once(button("Save", dialog));
     await confirm("Actions for Guest", "Remove", "Remove");
+    await show("/settings/account");
+    await once(button("Get a link"));
+    await button("Done").click();
+    await button("Set password").click();
+    for (const label of ["New password", "New password again"])
+      await dialog.getByLabel(label, { exact: true }).fill("a good password");
+    await once(button("Save", dialog));
   });
 });

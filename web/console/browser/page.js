@@ -18,12 +18,12 @@ export function launch() {
  * Opens a fresh browser profile. Its faults are each request to another origin, each violation of the content security
  * policy, each uncaught error, and each alert, which is what the tests' planted scripts would call.
  */
-export async function openProfile(browser, origin, options = {}) {
+export async function openProfile(browser, origin, { otherOrigin, ...options } = {}) {
   const context = await browser.newContext({ baseURL: origin, viewport: { width: 1440, height: 900 }, ...options });
   context.setDefaultTimeout(60_000);
   const faults = [];
   const checkOrigin = (url) => {
-    if (new URL(url.replace(/^ws/, "http")).origin !== origin) faults.push(`request to ${url}`);
+    if (![origin, otherOrigin].includes(new URL(url.replace(/^ws/, "http")).origin)) faults.push(`request to ${url}`);
   };
   context.on("request", (request) => checkOrigin(request.url()));
   context.on("page", (page) => page.on("websocket", (socket) => checkOrigin(socket.url())));
@@ -77,6 +77,23 @@ export async function settled(page) {
     });
     quiet = busy || requests.size > 0 ? 0 : quiet + 1;
   }
+}
+
+/** Returns the names of the mutations that a page sends while a function runs, and until the page is at rest. */
+export async function mutationsDuring(page, act) {
+  const names = [];
+  const note = (request) =>
+    names.push(
+      ...(request
+        .postData()
+        ?.match(/"query":"mutation (\w+)/)
+        ?.slice(1) ?? []),
+    );
+  page.on("request", note);
+  await act();
+  await settled(page);
+  page.off("request", note);
+  return names;
 }
 
 /**

@@ -131,7 +131,7 @@ test("reviewing a diff", async (t) => {
     await button("Show 8 lines").click();
     assert.equal(await text("line 36"), "export const price36 = 3600;");
     assert.equal(await changes.getByRole("button", { name: /^Show/ }).count(), 0);
-    await button("Delete the comment").click();
+    await button("Delete the comment").dblclick();
     await bar.getByText("Press a line's number").waitFor();
   });
 

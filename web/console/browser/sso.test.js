@@ -28,7 +28,7 @@ test("single sign-on", async (t) => {
   }
   async function signInAs(t, login, alter) {
     provider.alter = alter;
-    const page = await visit(t, null, { otherOrigin: provider.issuer });
+    const page = await visit(t, null, { otherOrigin: provider.issuer, reducedMotion: "reduce" });
     await page.goto("/settings/account");
     await page.getByRole("link", { name: "Use single sign-on" }).click();
     await page.getByLabel("Login").fill(login);

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { test } from "node:test";
 import { apiOf, until } from "./api.js";
 import { newWorkspace, visit } from "./harness.js";
-import { assertAccessible, go, inEachLook } from "./page.js";
+import { assertAccessible, go, inEachLook, mutationsDuring } from "./page.js";
 import { origin } from "./server.js";
 
 test("running a team", async (t) => {
@@ -159,11 +159,11 @@ test("running a team", async (t) => {
     await go(page, "/settings/account");
     await page.getByRole("button", { name: /^Connect/ }).click();
     await dialog.getByLabel("ntfy server").fill(`http://127.0.0.1:${server.address().port}`);
-    await button("Get the QR code").click();
+    assert.equal((await mutationsDuring(page, () => button("Get the QR code").dblclick())).length, 1);
     await until(() => dialog.getByRole("img").evaluate((image) => image.naturalWidth > 0));
     await inEachLook(page, "phone", () => assertAccessible(page));
     await button("Done").click();
-    await button("Disconnect").click();
+    assert.equal((await mutationsDuring(page, () => button("Disconnect").dblclick())).length, 1);
     await button("Disconnect").waitFor({ state: "detached" });
   });
 });

@@ -111,7 +111,7 @@ test("a task's work", async (t) => {
       const { currentExecution } = await read(task, "currentExecution { id waitingFor }");
       return currentExecution.id !== task.executionId && currentExecution.waitingFor === "BOT" && currentExecution;
     });
-    await bot.finish({ executionId: id }, { outcome: "FAILED", error: { message: "The second error" } });
+    await bot.finish({ executionId: id }, { outcome: "FAILED", error: { message: "It exited:\nThe second error" } });
     await go(page, `/tasks/${task.id}/work?prompt=1`);
     await page.getByText("Attempt 2. The one before failed: The first error").waitFor();
     await page.getByText("The second error").first().waitFor();

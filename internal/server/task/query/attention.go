@@ -125,7 +125,7 @@ func (s *Reader) heldQueues(ctx context.Context, workspaceID id.ID, since time.T
 		case row.HoldReason == engine.HeldByInterruption:
 			row.Message = "A prompt was interrupted in its terminal"
 		case row.Error != nil:
-			row.Message = text.Headline(row.Error.Message, 500)
+			row.Message = text.Headline(withReason(row.Error.Message), 500)
 		}
 		if row.HoldReason == engine.HeldByChecks {
 			row.Kind = "CHECKS_FAILED"
@@ -235,4 +235,12 @@ func (s *Reader) skippedRuns(ctx context.Context, workspaceID id.ID, since time.
 		})
 	}
 	return items, err
+}
+
+// withReason joins a message's lines if its first only introduces the rest, as "sh exited with status 1:" does.
+func withReason(message string) string {
+	if first, _, _ := strings.Cut(message, "\n"); strings.HasSuffix(first, ":") {
+		return strings.Join(strings.Fields(message), " ")
+	}
+	return message
 }

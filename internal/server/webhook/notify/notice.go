@@ -82,8 +82,9 @@ func (w *Webhook) leavesOut(n *notification) bool {
 		return e != nil && e.RevertsID != "" && e.Status == engine.Completed && w.wants(engine.ChecksFailed) // which announced the undo
 	case engine.RunSkipped:
 		return d.Reason == "CANCELLED" || d.Reason == "CONDITION"
+	default:
+		return false
 	}
-	return false
 }
 
 // wordNotice returns nil for an event whose cause has gone, or is told by another.
@@ -115,8 +116,9 @@ func (s *Service) wordNotice(ctx context.Context, w *Webhook, n *notification) (
 		return s.pullRequestNotice(ctx, n)
 	case engine.ReviewClosed:
 		return s.closedReviewNotice(ctx, w, n)
+	default:
+		return &notice{}, nil
 	}
-	return &notice{}, nil
 }
 
 func (s *Service) failureNotice(ctx context.Context, n *notification) (*notice, error) {

@@ -40,7 +40,7 @@ func (s *Service) ListenForAnswers(ctx context.Context) {
 			for _, w := range webhooks {
 				key := record.Revision(w.ID, w.SealedURL, w.Delegation)
 				if delete(ended, key); running[key] == nil {
-					listening, stop := context.WithCancel(ctx)
+					listening, stop := context.WithCancel(ctx) //nolint:gosec // running keeps stop.
 					running[key] = stop
 					listeners.Go(func() { s.listen(listening, w, began) })
 				}
@@ -169,6 +169,7 @@ func whyRefused(q *engine.Intervention, refusal *fault.Error) string {
 			answer = q.Actions[i].Label
 		}
 		return "It has been answered already: " + text.Headline(answer, 80)
+	default:
+		return "It is no longer open."
 	}
-	return "It is no longer open."
 }

@@ -8,7 +8,7 @@ import { isFromChecks, lookOf } from "../checks/result";
 import { DiffLink, Verdict } from "../checks/Verdict";
 import { WorkBadge } from "../landing/WorkBadge";
 import { hasLanding, landingUrl } from "../landing/words";
-import { firstLine, headline, promptUrl } from "../sessions/words";
+import { firstLine, headline, promptUrl, shortened } from "../sessions/words";
 import { Folded } from "../task/Folded";
 import { LookBadge } from "../ui/Badge";
 import { dollars, duration, number } from "../ui/format";
@@ -113,7 +113,7 @@ function Entry({ prompt, isLast }: { prompt: Prompt; isLast: boolean }): ReactNo
         </div>
       )}
       {isLast && run.error && !isFromChecks(run.error) && (
-        <p className={styles.error}>{firstLine(run.error.message)}</p>
+        <p className={styles.error}>{shortened(run.error.message)}</p>
       )}
       {isLast && <Verdict run={run} />}
     </li>

@@ -4,7 +4,7 @@ import { Link } from "wouter";
 import { isFromChecks } from "../checks/result";
 import { Notice } from "../ui/Badge";
 import type { Prompt } from "./prompts";
-import { executionUrl, firstLine } from "./words";
+import { executionUrl, shortened } from "./words";
 /** Says which attempt a prompt is on, why the one before failed, and why it failed itself. Its checks say their own. */
 export function Attempts({ run }: { run: NonNullable<Prompt["execution"]> }): ReactNode {
   const { attempt, retryOf, error } = run;
@@ -12,12 +12,12 @@ export function Attempts({ run }: { run: NonNullable<Prompt["execution"]> }): Re
     <>
       {retryOf?.error && (
         <p className="muted">
-          Attempt {attempt}. The one before failed: {firstLine(retryOf.error.message)}
+          Attempt {attempt}. The one before failed: {shortened(retryOf.error.message)}
         </p>
       )}
       {error && !isFromChecks(error) && !run.reverts && (
         <Notice tone="red" icon={TriangleAlert}>
-          {firstLine(error.message)} <Link to={executionUrl(run)}>Details</Link>
+          {shortened(error.message)} <Link to={executionUrl(run)}>Details</Link>
         </Notice>
       )}
     </>

@@ -22,7 +22,7 @@ import type { Prompt } from "./prompts";
 import styles from "./Queue.module.css";
 import { RetryOrSkip } from "./RetryOrSkip";
 import { Waiting } from "./Waiting";
-import { adviceOnChecks, executionUrl, firstLine, headline, holds, isRepositoryState, isUnfinished } from "./words";
+import { adviceOnChecks, executionUrl, headline, holds, isRepositoryState, isUnfinished, shortened } from "./words";
 
 interface Props {
   session: SessionFactsFragment;
@@ -149,7 +149,7 @@ function Standstill({ session }: Props): ReactNode {
       )}
       {(holdReason === "FAILED" || holdReason === "CHECKS") && run?.error && (!run.reverts || run.continues) && (
         <Link to={executionUrl(run)} className={`${styles.error} truncate`}>
-          {firstLine(run.error.message)}
+          {shortened(run.error.message)}
         </Link>
       )}
       {holdReason === "CHECKS" && failed && mayRun && <p className={styles.choices}>{adviceOnChecks(session)}</p>}

@@ -33,6 +33,9 @@ export const titleOf = (session: { title: string | null }): string =>
 
 export const firstLine = (text: string): string => /\S.{0,300}/.exec(text)?.[0] ?? "";
 
+/** The start of an error, whose reason may follow its first line. */
+export const shortened = (message: string): string => message.slice(0, 200).toWellFormed();
+
 /** Strips Markdown syntax from a line. Code, snake_case and globs are left alone. */
 function withoutMarks(line: string): string {
   return line

@@ -19,10 +19,13 @@ export function AuditLog(): ReactNode {
         <p className={styles.none}>Nothing has been changed yet.</p>
       ) : (
         <Rows label="Audit log">
-          {pages.nodes.map(({ id, at, actor, description }) => (
+          {pages.nodes.map(({ id, at, actor, description }, index) => (
             <li key={id}>
               <div>
-                <p className={styles.entry}>{description}</p>
+                {/* The page may have no control that a keyboard could scroll it from. */}
+                <p className={styles.entry} tabIndex={index === 0 ? 0 : undefined}>
+                  {description}
+                </p>
                 <p className={styles.facts}>
                   <span title={actor.email}>{actor.name}</span>
                   <Time at={at} />

@@ -140,13 +140,13 @@ export function RemoveDialog({ member: { user }, onChanged, onClose }: MemberDia
         <>
           <p>{isYou ? "You" : "They"} made these tokens for bots, and may have kept a copy:</p>
           <ul className={styles.revoked} aria-label="Bots' tokens">
-            {botTokens.map(({ id, name, bot, parentId }) => (
+            {botTokens.map(({ id, name, bot }) => (
               <li key={id}>
                 “{name}” of {bot}
-                {parentId && ", which ends anyway, with the token that made it"}
               </li>
             ))}
           </ul>
+          <p>Any that were made with one of {isYou ? "your" : "their"} own tokens end with it.</p>
           <Switch
             label="Revoke these too. Their runners stop."
             checked={revokeBotTokens}

@@ -1,6 +1,7 @@
 import { type ReactNode, useMemo } from "react";
 import type { CheckFieldsFragment, HoldReason, TaskGroup } from "../api/generated";
 import { describeChecking, isAtFault, isFromChecks, testsChangedBy } from "../checks/result";
+import { shortened } from "../sessions/words";
 import { count, moment, tokens } from "../ui/format";
 import { Duration, Time } from "../ui/Time";
 import type { Row } from "./read";
@@ -98,8 +99,6 @@ function CheckFacts({ checks }: { checks: CheckFieldsFragment[] }): ReactNode {
     return isFlaky && <span key={name}>{name} is flaky</span>;
   });
 }
-
-const shortened = (message: string): string => message.slice(0, 200).toWellFormed();
 
 const sameDay = (a: string, b: string): boolean => new Date(a).toDateString() === new Date(b).toDateString();
 

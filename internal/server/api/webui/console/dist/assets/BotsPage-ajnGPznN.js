@@ -1,1 +1,0 @@
-import{ia as e,wt as t}from"./index-DVuB_zlw.js";import{t as n}from"./BotList-Dc0ldl_b.js";var r=e();function i(){return(0,r.jsx)(t,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};

@@ -1,1 +1,0 @@
-import{Gt as e,U as t,ia as n}from"./index-DVuB_zlw.js";var r=n();function i({session:n}){let i=t(n);return i&&(0,r.jsx)(e,{look:i})}export{i as t};
