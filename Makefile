@@ -24,11 +24,16 @@ EXECUTIONS ?= 1000000
 # Extra flags for the benchmark, as in: make bench BENCHFLAGS='-only runs,step'
 BENCHFLAGS ?=
 
-.PHONY: build generate record release verify lint web tools programs test-program test race cross chaos chaos-breaks soak simulate simulate-breaks servers bench bench-sandbox
+.DEFAULT_GOAL := build
+.PHONY: demo build generate record release verify lint web tools programs test-program test race cross chaos chaos-breaks soak simulate simulate-breaks servers bench bench-sandbox
 
 # Without paths in what is compiled, checkouts share Go's cache. Optimising the generated server would take longer
 # than all that it saves the tests.
 generate record lint test race chaos chaos-breaks soak simulate simulate-breaks: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-gcflags=github.com/errand/errand/graph/generated=-N -l"
+
+# Run the demo. Without optimising, the first build takes half as long.
+demo:
+	@go run -gcflags='all=-N -l' ./cmd/errand demo $(DEMOFLAGS)
 
 # Build bin/errand.
 build:
@@ -102,8 +107,8 @@ simulate-breaks:
 	go test -vet=off -count=1 -v -run '^TestBreaks$$' ./internal/server/engine/enginetest/simulation -simulate
 
 # Measure Errand beside its peers, and print a table of the ratios. It needs Linux and a quiet machine.
-bench: servers
-	@scripts/install-tools temporal
+bench: servers e2e/agents/node_modules/.package-lock.json
+	@scripts/install-tools temporal bwrap
 	@cd bench && go run -trimpath . $(BENCHFLAGS)
 
 # Measure what each sandbox level adds to a prompt and to a build. It needs Linux and a quiet machine.

@@ -141,6 +141,10 @@ models:
     model: github.com/errand/errand/internal/server/task/query.Group
   TaskAction:
     model: github.com/errand/errand/internal/server/engine.Action
+  DiffRevisionInput:
+    model: github.com/errand/errand/internal/server/diffstore.Revision
+  HeartbeatPayload:
+    model: github.com/errand/errand/internal/server/task.Heartbeat
   TaskCounts:
     model: github.com/errand/errand/internal/server/task/query.Counts
   TaskFilter:

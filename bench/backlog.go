@@ -32,15 +32,17 @@ func measureBacklog(ctx context.Context, l *lab) ([]row, error) {
 	}
 	defer empty.close()
 
-	taken, err := alternate(ctx, l, "backlog", 3, side{"with", crowded.dispatches}, side{"without", empty.dispatches})
-	if err != nil {
-		return nil, err
-	}
-	data, err := crowded.call(ctx, other, inProgressOp)
-	if got := data.Get("taskCounts.inProgress").Int(); err == nil && got != int64(waiting) {
-		err = fmt.Errorf("%d runs are waiting, not %d", got, waiting)
-	}
-	return latencyRows("Start to a waiting bot, beside "+humanize.Comma(int64(waiting))+" waiting runs", taken[0], "beside none", taken[1], ratioAtMost(2)), err
+	return l.repeat(func() ([]row, error) {
+		taken, err := alternate(ctx, l, "backlog", 2, side{"with", crowded.dispatches}, side{"without", empty.dispatches})
+		if err != nil {
+			return nil, err
+		}
+		data, err := crowded.call(ctx, other, inProgressOp)
+		if got := data.Get("taskCounts.inProgress").Int(); err == nil && got != int64(waiting) {
+			err = fmt.Errorf("%d runs are waiting, not %d", got, waiting)
+		}
+		return latencyRows("Start to a waiting bot, beside "+humanize.Comma(int64(waiting))+" waiting runs", taken[0], "beside none", taken[1], ratioAtMost(2)), err
+	})
 }
 
 // createWorkspace returns the token of a new workspace's admin.

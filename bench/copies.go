@@ -43,7 +43,8 @@ func (m model) copy(ctx context.Context, n int) error {
 		// Fill in the data that the triggers on tasks derive, as the server would have compacted it by now.
 		`INSERT INTO task_tallies SELECT workspace_id, bot_id, creator_id, status, schedule_type, NULL, 0, count(*), true
 		FROM tasks WHERE position < 0 GROUP BY 1, 2, 3, 4, 5`,
-		"INSERT INTO task_texts SELECT position, workspace_id, search_text FROM tasks WHERE position < 0",
+		`INSERT INTO task_texts (position, workspace_id, own_text, instructions)
+		SELECT position, workspace_id, search_text, (SELECT max(instructions) FROM task_texts) FROM tasks WHERE position < 0`,
 		"VACUUM ANALYZE",
 		"CHECKPOINT",
 	} {

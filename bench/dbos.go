@@ -29,7 +29,7 @@ func dbosRuns(ctx context.Context, l *lab) (samples, error) {
 		return nil, err
 	}
 
-	rate, total, err := runLoops(ctx, l, "DBOS", []part{{"PostgreSQL", treeCPU, l.postgresPID}}, func() error {
+	rate, total, err := runLoops(ctx, l, "DBOS", databaseURL, []part{{"PostgreSQL", treeCPU, l.postgresPID}}, func() error {
 		handle, err := dbos.RunWorkflow(app, dbosWorkflow, "Count the words")
 		if err == nil {
 			_, err = handle.GetResult()

@@ -13,7 +13,7 @@ func measureDispatch(ctx context.Context, l *lab) ([]row, error) {
 	}
 	const name = "Start to a waiting bot"
 	ahead := goal{"ratio < 1", func(r row) bool { return r.errand < r.theirs }}
-	return append(latencyRows(name, taken[0], "River", taken[1], ratioAtMost(3)), latencyRows(name, taken[0], "Temporal", taken[2], ahead)...), nil
+	return append(latencyRows(name, taken[0], "River", taken[1], ratioAtMost(2.5)), latencyRows(name, taken[0], "Temporal", taken[2], ahead)...), nil
 }
 
 // dispatches is how many samples each side takes in one turn.
@@ -33,8 +33,16 @@ func errandDispatch(ctx context.Context, l *lab) (samples, error) {
 	return e.dispatches(ctx, l)
 }
 
-// dispatches times from sending startTask to the event on the bot's WebSocket. The bot then claims and finishes, untimed.
 func (e *errand) dispatches(ctx context.Context, l *lab) (samples, error) {
+	take, err := e.dispatcher(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return oneByOne(ctx, dispatches(l), take)
+}
+
+// dispatcher returns a function that times from sending startTask to the event on a bot's WebSocket. The bot then claims and finishes, untimed.
+func (e *errand) dispatcher(ctx context.Context) (take func() (time.Duration, error), _ error) {
 	b, err := e.createBot(ctx)
 	if err != nil {
 		return nil, err
@@ -43,13 +51,13 @@ func (e *errand) dispatches(ctx context.Context, l *lab) (samples, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
+	e.stops = append(e.stops, s.close)
 	heard := s.listen("events.taskId")
 	task, err := e.createTask(ctx, b, false)
 	if err != nil {
 		return nil, err
 	}
-	return oneByOne(ctx, dispatches(l), func() (time.Duration, error) {
+	return func() (time.Duration, error) {
 		sent := time.Now()
 		if _, err := e.call(ctx, e.admin, startOp, task); err != nil {
 			return 0, err
@@ -66,5 +74,5 @@ func (e *errand) dispatches(ctx context.Context, l *lab) (samples, error) {
 			task, err = e.createTask(ctx, b, false)
 		}
 		return latency, err
-	})
+	}, nil
 }

@@ -23,16 +23,18 @@ type errand struct {
 	// admin is the token of the first workspace's admin.
 	admin    string
 	redisPID int
-	stops    []func()
+	// databaseURL is empty if the database is its own.
+	databaseURL, dataDir string
+	stops                []func()
 }
 
 // startErrand starts Errand on an empty database, which close drops.
-func (l *lab) startErrand(ctx context.Context) (*errand, error) {
+func (l *lab) startErrand(ctx context.Context, flags ...string) (*errand, error) {
 	databaseURL, drop, err := l.newDatabase(ctx)
 	if err != nil {
 		return nil, err
 	}
-	e, err := l.startErrandOn(ctx, databaseURL)
+	e, err := l.startErrandOn(ctx, databaseURL, flags...)
 	if err != nil {
 		drop()
 		return nil, err
@@ -55,7 +57,7 @@ func (l *lab) startErrandOn(ctx context.Context, databaseURL string, flags ...st
 		server.Stop()
 		return nil, err
 	}
-	e.stops = append(e.stops, server.Stop)
+	e.stops, e.databaseURL = append(e.stops, server.Stop), databaseURL
 	if e.redisPID, err = redisPID(ctx, server.URL()); err != nil {
 		e.close()
 		return nil, err
@@ -69,7 +71,7 @@ func (l *lab) up(ctx context.Context, dataDir string, env []string, flags ...str
 	if err != nil {
 		return nil, err
 	}
-	e := &errand{api: newAPI(address)}
+	e := &errand{api: newAPI(address), dataDir: dataDir}
 	if e.process, err = l.start(ctx, e.ready, env, l.binary, slices.Concat([]string{"up", "--listen", address, "--data-dir", dataDir}, flags)...); err != nil {
 		return nil, err
 	}

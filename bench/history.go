@@ -30,7 +30,7 @@ var (
 	noValues   = func(*history, int) []any { return nil }
 	itsTask    = func(h *history, n int) []any { return []any{copyID(h.task, n)} }
 	searchOp   = prepare(`query($words: String!) { tasks(filter: {search: $words}) { nodes { id title status } } }`, "words")
-	countOp    = prepare(`query($words: String!) { taskCounts(filter: {search: $words}) { finished } }`, "words")
+	countOp    = prepare(`query($words: String!) { taskCounts(filter: {search: $words}, upTo: 1001) { inProgress upcoming finished } }`, "words") // as the console asks
 	itsNumber  = func(_ *history, n int) []any { return []any{strconv.Itoa(n + 1_000_000)} }
 	commonWord = func(*history, int) []any { return []any{"urgently"} }
 
@@ -54,7 +54,7 @@ var (
 		{"Search for one task", 10, searchOp, itsNumber, "tasks.nodes.#", always(1)},
 		{"Search for a tenth of the tasks", 10, searchOp, commonWord, "tasks.nodes.#", always(50)},
 		{"Counting a search for one task", 10, countOp, itsNumber, "taskCounts.finished", always(1)},
-		{"Counting a search for a tenth", 10, countOp, commonWord, "taskCounts.finished", func(h *history) int64 { return int64(h.size-1) / 10 }},
+		{"Counting a search for a tenth", 10, countOp, commonWord, "taskCounts.finished", func(h *history) int64 { return min(int64(h.size-1)/10, 1001) }},
 	}
 )
 
@@ -69,7 +69,7 @@ type history struct {
 
 // measureHistory times each query on two servers, alternating between them. Each sample reads a different task, as a
 // person would.
-func measureHistory(ctx context.Context, l *lab) (rows []row, _ error) {
+func measureHistory(ctx context.Context, l *lab) ([]row, error) {
 	short, err := l.startHistory(ctx, size(l, 10_000, 1000))
 	if err != nil {
 		return nil, err
@@ -80,6 +80,10 @@ func measureHistory(ctx context.Context, l *lab) (rows []row, _ error) {
 		return nil, err
 	}
 	defer long.close()
+	return l.repeat(func() ([]row, error) { return compareHistories(ctx, l, long, short) })
+}
+
+func compareHistories(ctx context.Context, l *lab, long, short *history) (rows []row, _ error) {
 	for _, r := range readings {
 		taken, err := alternate(ctx, l, r.name, 2, side{"long", long.turn(r)}, side{"short", short.turn(r)})
 		if err != nil {

@@ -31,7 +31,12 @@ type lab struct {
 	binary string
 	quick  bool
 	loops  int
+	runs   int
+	// env is added to the environment of the programs that are started.
+	env []string
 
+	// source is the root of Errand's module.
+	source          string
 	dir             string
 	postgres        *embedded.Postgres
 	postgresPID     int
@@ -46,12 +51,27 @@ func size[T any](l *lab, full, tiny T) T {
 	return full
 }
 
+// repeat returns the rows of each run.
+func (l *lab) repeat(once func() ([]row, error)) (all []row, _ error) {
+	for range l.runs {
+		rows, err := once()
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, rows...)
+	}
+	return all, nil
+}
+
 func (l *lab) open(ctx context.Context) (err error) {
 	if l.dir, err = embedded.ScratchDir(); err != nil {
 		return err
 	}
+	if l.source, err = output(ctx, "", nil, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/errand/errand"); err != nil {
+		return fmt.Errorf("find Errand's source: %w; run this in bench/", err)
+	}
 	if l.binary == "" {
-		if err := l.build(ctx); err != nil {
+		if l.binary, err = l.build(ctx, l.source); err != nil {
 			return err
 		}
 	}
@@ -70,19 +90,35 @@ func (l *lab) open(ctx context.Context) (err error) {
 }
 
 // build compiles errand in its own module, so that it has its own versions of the libraries and none of the caller's flags.
-func (l *lab) build(ctx context.Context) error {
-	note("building errand")
-	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/errand/errand").Output()
+func (l *lab) build(ctx context.Context, source string) (binary string, _ error) {
+	note("building errand in %s", source)
+	binary = filepath.Join(l.dir, newName(), "errand")
+	_, err := output(ctx, source, append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false"), "go", "build", "-o", binary, "./cmd/errand")
+	return binary, err
+}
+
+// firstRelease is the commit that some measures compare with.
+const firstRelease = "d898539"
+
+// firstReleaseSource unpacks that commit, unless it has been.
+func (l *lab) firstReleaseSource(ctx context.Context) (dir string, err error) {
+	dir = filepath.Join(l.dir, firstRelease)
+	if os.Mkdir(dir, 0o700) == nil {
+		_, err = output(ctx, l.source, nil, "bash", "-c", `set -o pipefail; git archive "$0" | tar -x -C "$1" && go -C "$1" mod download`, firstRelease, dir)
+	}
+	return dir, err
+}
+
+// output runs a program to its end. With a nil env it gets this one's.
+func output(ctx context.Context, dir string, env []string, program string, args ...string) (string, error) {
+	var stderr strings.Builder
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, env, &stderr
+	printed, err := cmd.Output()
 	if err != nil {
-		return fmt.Errorf("find Errand's source: %w; run this in bench/, or give -errand", err)
+		return "", fmt.Errorf("%s: %w\n%s%s", program, err, printed, &stderr)
 	}
-	l.binary = filepath.Join(l.dir, "errand")
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", l.binary, "./cmd/errand")
-	cmd.Dir, cmd.Env = strings.TrimSpace(string(root)), append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false")
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("build errand: %w\n%s", err, output)
-	}
-	return nil
+	return strings.TrimSpace(string(printed)), nil
 }
 
 func (l *lab) close() {

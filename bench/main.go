@@ -18,7 +18,7 @@ import (
 	"time"
 )
 
-// measure is a benchmark that produces rows of the table. It checks that the work was done, and leaves nothing
+// measure is a benchmark that produces rows of the table, once for each of -runs. It checks that the work was done, and leaves nothing
 // running.
 type measure struct {
 	name string
@@ -26,18 +26,31 @@ type measure struct {
 }
 
 var measures = []measure{
-	{"dispatch", measureDispatch},
-	{"runs", measureRuns},
-	{"step", measureStep},
-	{"fanout", measureFanout},
-	{"statements", measureStatements},
+	{"dispatch", repeated(measureDispatch)},
+	{"runs", repeated(measureRuns)},
+	{"step", repeated(measureStep)},
+	{"fanout", repeated(measureFanout)},
+	{"followers", repeated(measureFollowers)},
+	{"statements", repeated(measureStatements)},
 	{"backlog", measureBacklog},
-	{"release", measureRelease},
-	{"idle", measureIdle},
+	{"schedules", repeated(measureSchedules)},
+	{"release", repeated(measureRelease)},
+	{"agents", repeated(measureAgents)},
+	{"session", measureSession},
+	{"claude", repeated(measureClaude)},
+	{"idle", repeated(measureIdle)},
 	{"history", measureHistory},
+	{"build", repeated(measureBuild)},
 }
 
-// measureTimeout ends a benchmark that is waiting for something that was lost.
+// repeated makes a whole measure anew for each run. One that is slow to set up calls lab.repeat itself.
+func repeated(once func(context.Context, *lab) ([]row, error)) func(context.Context, *lab) ([]row, error) {
+	return func(ctx context.Context, l *lab) ([]row, error) {
+		return l.repeat(func() ([]row, error) { return once(ctx, l) })
+	}
+}
+
+// measureTimeout ends a run that is waiting for something that was lost.
 const measureTimeout = 20 * time.Minute
 
 func main() {
@@ -59,6 +72,7 @@ func run(ctx context.Context) error {
 	flag.StringVar(&l.binary, "errand", "", "the `path` of an errand program to measure, in place of a new build")
 	flag.BoolVar(&l.quick, "quick", false, "use tiny sizes, which show only that the measures work")
 	flag.IntVar(&l.loops, "loops", 16, "how many runs each side has under way at once")
+	flag.IntVar(&l.runs, "runs", 1, "how many times in a row to make each measure")
 	only := flag.String("only", "", "the `measures` to make, with commas between (default: all)")
 	flag.Parse()
 	if runtime.GOOS != "linux" {
@@ -70,8 +84,8 @@ func run(ctx context.Context) error {
 		return err
 	case flag.NArg() > 0:
 		return fmt.Errorf("%q is no flag; to choose measures, use -only", flag.Arg(0))
-	case l.loops < 1:
-		return errors.New("-loops must be 1 or more")
+	case l.loops < 1 || l.runs < 1:
+		return errors.New("-loops and -runs must be 1 or more")
 	case l.binary != "":
 		if _, err := exec.LookPath(l.binary); err != nil {
 			return fmt.Errorf("-errand: %w", err)
@@ -91,7 +105,7 @@ func run(ctx context.Context) error {
 	)
 	for _, m := range chosen {
 		began := time.Now()
-		limited, cancel := context.WithTimeout(ctx, measureTimeout)
+		limited, cancel := context.WithTimeout(ctx, time.Duration(l.runs)*measureTimeout)
 		made, err := m.run(limited, l)
 		cancel()
 		if ctx.Err() != nil {

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -29,7 +30,7 @@ func (l *lab) start(ctx context.Context, ready func(context.Context) error, env 
 	}
 	defer log.Close()
 	cmd := exec.Command(program, args...) //nolint:noctx // stop ends it
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + l.dir, "ERRAND_POSTGRES_BIN=" + os.Getenv("ERRAND_POSTGRES_BIN")}, env...)
+	cmd.Env = slices.Concat([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + l.dir, "ERRAND_POSTGRES_BIN=" + os.Getenv("ERRAND_POSTGRES_BIN")}, l.env, env)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, endWithParent()
 	p, started := &process{cmd: cmd, log: log.Name(), ended: make(chan struct{})}, make(chan error)
 	go func() {

@@ -14,13 +14,15 @@ const stepsInRun = 5
 
 // measureRuns counts complete five-step runs per second, with the same concurrency on each side.
 func measureRuns(ctx context.Context, l *lab) ([]row, error) {
-	taken, err := alternate(ctx, l, "runs", 3, side{"Errand", errandRuns}, side{"Temporal", temporalRuns}, side{"DBOS", dbosRuns})
+	taken, err := alternate(ctx, l, "runs", 2, side{"Errand", errandRuns}, side{"Temporal", temporalRuns}, side{"DBOS", dbosRuns},
+		side{"Writes alone", floorRuns})
 	if err != nil {
 		return nil, err
 	}
 	return []row{
 		{"Runs of five steps", "a second", taken[0].median(), "Temporal", taken[1].median(), ratioAtLeast(2)},
 		{"Runs of five steps", "a second", taken[0].median(), "DBOS", taken[2].median(), ratioAtLeast(0.5)},
+		{"Those runs' writes alone, by a minimal program", "a second", taken[3].median(), "DBOS", taken[2].median(), goal{}},
 	}, nil
 }
 
@@ -36,7 +38,7 @@ func errandRuns(ctx context.Context, l *lab) (samples, error) {
 		return nil, err
 	}
 	parts := []part{{"server", treeCPU, e.pid()}, {"PostgreSQL", treeCPU, l.postgresPID}, {"Redis", treeCPU, e.redisPID}}
-	rate, total, err := runLoops(ctx, l, "Errand", parts, func() error {
+	rate, total, err := runLoops(ctx, l, "Errand", e.databaseURL, parts, func() error {
 		if _, err := e.createTask(ctx, b, true); err != nil {
 			return err
 		}
@@ -93,8 +95,8 @@ type part struct {
 }
 
 // runLoops returns the runs per second of a warmed-up system, and the total number of runs. It logs each part's CPU
-// time per run.
-func runLoops(ctx context.Context, l *lab, name string, parts []part, run func() error) (rate float64, total int, err error) {
+// time per run. A side that uses PostgreSQL is analyzed after its warm-up, as autovacuum would within a minute.
+func runLoops(ctx context.Context, l *lab, name, databaseURL string, parts []part, run func() error) (rate float64, total int, err error) {
 	var done atomic.Int64
 	loop := func(length time.Duration) error {
 		end := time.Now().Add(length)
@@ -108,7 +110,10 @@ func runLoops(ctx context.Context, l *lab, name string, parts []part, run func()
 			return nil
 		})
 	}
-	if err := loop(size(l, time.Second, 100*time.Millisecond)); err != nil {
+	if err = loop(size(l, 2*time.Second, 100*time.Millisecond)); err == nil && databaseURL != "" {
+		err = errors.Join(sql(ctx, databaseURL, "ANALYZE"), loop(size(l, time.Second, 0)))
+	}
+	if err != nil {
 		return 0, 0, err
 	}
 	parts = append(parts, part{"this process", ownCPU, os.Getpid()})

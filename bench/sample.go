@@ -124,7 +124,7 @@ func (a arrivals) expect(ctx context.Context, want string, sent time.Time) (time
 		return got.at.Sub(sent), got.err
 	case <-ctx.Done():
 		return 0, ctx.Err()
-	case <-time.After(time.Minute):
-		return 0, fmt.Errorf("heard nothing of %q for a minute", want)
+	case <-time.After(3 * time.Minute):
+		return 0, fmt.Errorf("heard nothing of %q for three minutes", want)
 	}
 }

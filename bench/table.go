@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -36,20 +38,36 @@ func atMost(limit float64, unit string) goal {
 	return goal{fmt.Sprintf("≤ %g %s", limit, unit), func(r row) bool { return r.errand <= limit }}
 }
 
+// printTable gives each measure one line: the figures of its median run, and the ratio of every run.
 func printTable(rows []row) {
 	fmt.Println("| Measure | Errand | Beside | Ratio | Goal | Holds |\n|---|--:|---|--:|---|---|")
-	for _, r := range rows {
-		var beside, ratio, holds string
-		if r.peer != "" {
-			beside, ratio = r.peer+": "+figure(r.theirs, r.unit), figure(r.errand/r.theirs, "")
-		}
-		if r.goal.holds != nil {
-			if holds = "**no**"; r.goal.holds(r) {
-				holds = "yes"
-			}
-		}
-		fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", r.measure, figure(r.errand, r.unit), beside, ratio, r.goal.text, holds)
+	for len(rows) > 0 {
+		first := rows[0]
+		isSame := func(r row) bool { return r.measure == first.measure && r.peer == first.peer }
+		fmt.Println(line(slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !isSame(r) })))
+		rows = slices.DeleteFunc(rows, isSame)
 	}
+}
+
+func line(runs []row) string {
+	var beside, holds string
+	var ratios []string
+	for _, r := range runs {
+		if r.peer != "" {
+			ratios = append(ratios, figure(r.errand/r.theirs, ""))
+		}
+	}
+	slices.SortFunc(runs, func(a, b row) int { return cmp.Compare(a.errand/cmp.Or(a.theirs, 1), b.errand/cmp.Or(b.theirs, 1)) })
+	r := runs[len(runs)/2]
+	if r.peer != "" {
+		beside = r.peer + ": " + figure(r.theirs, r.unit)
+	}
+	if r.goal.holds != nil {
+		if holds = "yes"; slices.ContainsFunc(runs, func(run row) bool { return !run.goal.holds(run) }) {
+			holds = "**no**"
+		}
+	}
+	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s |", r.measure, figure(r.errand, r.unit), beside, strings.Join(ratios, ", "), r.goal.text, holds)
 }
 
 func figure(value float64, unit string) string {

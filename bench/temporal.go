@@ -147,7 +147,7 @@ func temporalRuns(ctx context.Context, l *lab) (samples, error) {
 		return nil, err
 	}
 	defer t.close()
-	rate, total, err := runLoops(ctx, l, "Temporal", []part{{"server", treeCPU, t.server.pid()}}, func() error {
+	rate, total, err := runLoops(ctx, l, "Temporal", "", []part{{"server", treeCPU, t.server.pid()}}, func() error {
 		run, err := t.start(ctx, strconv.FormatInt(runs.Add(1), 10), stepsInRun)
 		if err != nil {
 			return err

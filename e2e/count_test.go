@@ -51,7 +51,8 @@ func requireCountsMatchList(t *testing.T, caller *apptest.Client, filters map[st
 	var order []string
 	for filter := range filters {
 		fmt.Fprintf(&query, ` list%[1]d: tasks(filter: {%[2]s}) { totalCount nodes { title } }
-			counts%[1]d: taskCounts(filter: {%[2]s}) { inProgress upcoming finished }`, len(order), filter)
+			counts%[1]d: taskCounts(filter: {%[2]s}) { inProgress upcoming finished }
+			capped%[1]d: taskCounts(filter: {%[2]s}, upTo: 2) { inProgress upcoming finished }`, len(order), filter)
 		order = append(order, filter)
 	}
 	told := caller.Do(query.String() + `}`)
@@ -71,6 +72,13 @@ func requireCountsMatchList(t *testing.T, caller *apptest.Client, filters map[st
 			got = append(got, told.Get(fmt.Sprintf(path, i)).Int())
 		}
 		require.Equal(t, want, got, filter)
+		for j, group := range []string{"inProgress", "upcoming", "finished"} {
+			capped := want[2+j]
+			if strings.HasPrefix(filter, "search") {
+				capped = min(capped, 2)
+			}
+			require.Equal(t, capped, told.Get(fmt.Sprintf("capped%d.%s", i, group)).Int(), filter)
+		}
 	}
 }
 

@@ -161,6 +161,7 @@ var rootFields = map[string]struct {
 	"Mutation.leaveTerminal":     {members, `leaveTerminal(sessionId: <terminal>) { session { id } }`, []string{"SessionUpdated"}},
 
 	"Mutation.announceRunner": {botToken, `announceRunner(input: {key: "k", name: "n", agent: "command", projects: []}) { runner { name } }`, nil},
+	"Mutation.heartbeat":      {botToken, `heartbeat(runnerId: <leaving>, executionIds: [<execution>]) { hasWork }`, nil},
 	"Mutation.signOffRunner":  {botToken, `signOffRunner(id: <leaving>) { runner { online } }`, nil},
 	"Mutation.claimExecution": {botToken, `claimExecution(input: {executionId: <unclaimed>}) { secret }`, []string{"ExecutionClaimed", "SubtaskStarted"}},
 	"Mutation.renewLease":     {bots, `renewLease(executionId: <execution>) { execution { id } }`, nil},

@@ -46,6 +46,39 @@ func TestTheTimeoutCountsOnlyTimeWorked(t *testing.T) {
 	require.JSONEq(t, `{"duration": 60, "error": {"code": "TIMEOUT"}}`, w.execution(r, `duration error { code }`).Raw)
 }
 
+func TestAHeartbeatRenewsItsRunnersLeasesAndSaysWhatToAskAbout(t *testing.T) {
+	w := newWorld(t)
+	runnerID, r := w.runner("first"), w.dispatched()
+	expect := func(runnerID string, hasWork bool, undisturbed ...string) {
+		t.Helper()
+		got := w.bot.Do(`mutation($runner: ID!, $id: ID!) { heartbeat(runnerId: $runner, executionIds: [$id]) { hasWork undisturbedIds } }`,
+			vars{"runner": runnerID, "id": r.execution}).Get("heartbeat")
+		require.Equal(t, hasWork, got.Get("hasWork").Bool())
+		require.ElementsMatch(t, undisturbed, texts(got.Get("undisturbedIds")))
+	}
+	expect(runnerID, true)
+	require.Empty(t, w.execution(r, "startedAt").Get("startedAt").Str, "a heartbeat claims nothing")
+
+	w.bot.Do(claim, vars{"input": vars{"executionId": r.execution, "runnerId": runnerID, "leaseSeconds": 60}})
+	w.expect("ExecutionClaimed", "SubtaskStarted", "SessionUpdated")
+	for range 3 {
+		w.pass(59 * time.Second)
+		expect(runnerID, false, r.execution)
+	}
+	require.True(t, w.execution(r, "session { runner { online } }").Get("session.runner.online").Bool())
+
+	renewed := w.execution(r, "leaseExpiresAt").Raw
+	w.pass(time.Second)
+	expect(w.runner("second"), false)
+	require.Equal(t, renewed, w.execution(r, "leaseExpiresAt").Raw, "another runner's heartbeat renews nothing")
+
+	w.write(r, "And this")
+	expect(runnerID, false)
+	require.NotEqual(t, renewed, w.execution(r, "leaseExpiresAt").Raw)
+
+	w.admin.NewBot("other").Try(`mutation($id: ID!) { heartbeat(runnerId: $id) { hasWork } }`, vars{"id": runnerID}).Refused("NOT_FOUND", "runnerId")
+}
+
 func TestALeaseBelongsToItsSecretAndLapsesInSilence(t *testing.T) {
 	w := newWorld(t)
 	r := w.claim(w.bot, w.dispatched(vars{"maxAttempts": 1}), vars{"leaseSeconds": 30})

@@ -17,6 +17,10 @@ func (r mutationResolver) ClaimExecution(ctx context.Context, input engine.Claim
 	return r.tasks.Claim(ctx, input)
 }
 
+func (r mutationResolver) Heartbeat(ctx context.Context, runnerID id.ID, executionIDs []id.ID) (*task.Heartbeat, error) {
+	return r.tasks.Heartbeat(ctx, runnerID, executionIDs)
+}
+
 func (r mutationResolver) RenewLease(ctx context.Context, executionID id.ID) (*model.ExecutionPayload, error) {
 	return executionPayload(r.tasks.RenewLease(ctx, executionID))
 }

@@ -29,7 +29,10 @@ func (r queryResolver) Tasks(
 	return model.Connect(r.tasks.List(ctx, orZero(filter), order, toward(direction, first, after)))
 }
 
-func (r queryResolver) TaskCounts(ctx context.Context, filter *query.Filter) (*query.Counts, error) {
+func (r queryResolver) TaskCounts(ctx context.Context, filter *query.Filter, upTo *int) (*query.Counts, error) {
+	if upTo != nil {
+		return r.tasks.CountUpTo(ctx, orZero(filter), *upTo)
+	}
 	return r.tasks.Count(ctx, orZero(filter))
 }
 

@@ -282,6 +282,7 @@ type MutationResolver interface {
 	EndTerminalTurn(ctx context.Context, sessionID id.ID, subtaskID id.ID, takeNext bool, idempotencyKey *string) (*engine.TurnEnd, error)
 	LeaveTerminal(ctx context.Context, sessionID id.ID) (*model.SessionPayload, error)
 	AnnounceRunner(ctx context.Context, input account.Announcement) (*model.RunnerPayload, error)
+	Heartbeat(ctx context.Context, runnerID id.ID, executionIds []id.ID) (*task.Heartbeat, error)
 	ClaimExecution(ctx context.Context, input engine.ClaimRequest) (*task.Claim, error)
 	RenewLease(ctx context.Context, executionID id.ID) (*model.ExecutionPayload, error)
 	ReportSteps(ctx context.Context, executionID id.ID, steps []*engine.StepReport) (*model.ExecutionPayload, error)
@@ -338,7 +339,7 @@ type QueryResolver interface {
 	Bots(ctx context.Context) ([]*engine.Bot, error)
 	Task(ctx context.Context, id id.ID) (*engine.Task, error)
 	Tasks(ctx context.Context, filter *query.Filter, order query.Order, direction model.SortDirection, first int, after *record.Cursor) (*model.Connection[engine.Task], error)
-	TaskCounts(ctx context.Context, filter *query.Filter) (*query.Counts, error)
+	TaskCounts(ctx context.Context, filter *query.Filter, upTo *int) (*query.Counts, error)
 	Execution(ctx context.Context, id id.ID) (*engine.Execution, error)
 	PendingExecutions(ctx context.Context, first int) ([]*engine.Execution, error)
 	Interventions(ctx context.Context, status engine.InterventionStatus, taskID *id.ID, first int, after *record.Cursor) (*model.Connection[engine.Intervention], error)
@@ -537,6 +538,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CreateTokenInput", ec.unmarshalInputCreateTokenInput),
 			graphql.NewInputUnmarshaler("CreateWebhookInput", ec.unmarshalInputCreateWebhookInput),
 			graphql.NewInputUnmarshaler("DiffInput", ec.unmarshalInputDiffInput),
+			graphql.NewInputUnmarshaler("DiffRevisionInput", ec.unmarshalInputDiffRevisionInput),
 			graphql.NewInputUnmarshaler("DigestInput", ec.unmarshalInputDigestInput),
 			graphql.NewInputUnmarshaler("EventFilter", ec.unmarshalInputEventFilter),
 			graphql.NewInputUnmarshaler("ExecutionErrorInput", ec.unmarshalInputExecutionErrorInput),
@@ -791,6 +793,8 @@ type Query {
   taskCounts(
     "Count only the tasks that match."
     filter: TaskFilter
+    "With a search, a project or a period: stop at this many in each group, which is quicker when many match. By default, counts are exact."
+    upTo: Int
   ): TaskCounts!
   "One execution. Null if there is no such execution."
   execution(
@@ -1304,11 +1308,18 @@ type Mutation {
     sessionId: ID!
   ): SessionPayload!
 
-  "For a bot's token: a runner's heartbeat, which says that it is online and what it offers. Send it at least every 30 seconds."
+  "For a bot's token: says that a runner is online, and what it offers. Send it or ` + "`" + `heartbeat` + "`" + ` at least every 30 seconds."
   announceRunner(
     "The runner."
     input: AnnounceRunnerInput!
   ): RunnerPayload!
+  "For a bot's token: keeps a runner online and renews its leases, in one call. NOT_FOUND means that it must be announced again."
+  heartbeat(
+    "The runner's id."
+    runnerId: ID!
+    "Up to 1,000 executions that it is working on. Those that it does not hold are ignored."
+    executionIds: [ID!]! = []
+  ): HeartbeatPayload!
   "For a bot's token: claims an execution, so that no other caller can claim it."
   claimExecution(
     "What the caller can run."
@@ -1893,6 +1904,14 @@ type BotPayload {
 type RunnerPayload {
   "The runner, after the mutation."
   runner: Runner!
+}
+
+"What a runner has to act on."
+type HeartbeatPayload {
+  "Whether the bot has dispatched work that nobody has claimed. It may not fit this runner."
+  hasWork: Boolean!
+  "Those of the executions that can simply go on: they are IN_PROGRESS and have no unread message. Ask about each of the others."
+  undisturbedIds: [ID!]!
 }
 
 "A new bot."
@@ -4115,6 +4134,19 @@ input DiffInput {
   patch: Upload
   "What the snapshots left out. The first 1,000 are kept."
   omitted: [OmittedPathInput!]
+  """
+  For a diff of the SESSION alone: says that ` + "`" + `patch` + "`" + ` has only the files whose changes differ from those in the session's present diff.
+  The others carry over. If that is refused as BAD_USER_INPUT, send the whole diff.
+  """
+  revises: DiffRevisionInput
+}
+
+"How a session's diff follows from the one that it replaces. Replace or drop both paths of a rename together."
+input DiffRevisionInput {
+  "The snapshot at which the session's present diff ends. Both diffs must start at the same one."
+  toRef: String!
+  "The paths that are no longer in the diff."
+  droppedPaths: [String!]! = []
 }
 
 "A file or folder that a diff does not cover."
@@ -6781,6 +6813,16 @@ func (ec *executionContext) childFields_FileRequest(ctx context.Context, field g
 	return nil, fmt.Errorf("no field named %q was found under type FileRequest", field.Name)
 }
 
+func (ec *executionContext) childFields_HeartbeatPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "hasWork":
+		return ec.fieldContext_HeartbeatPayload_hasWork(ctx, field)
+	case "undisturbedIds":
+		return ec.fieldContext_HeartbeatPayload_undisturbedIds(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type HeartbeatPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_Intervention(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -8729,6 +8771,28 @@ func (ec *executionContext) field_Mutation_finishImport_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_heartbeat_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "runnerId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["runnerId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "executionIds",
+		func(ctx context.Context, v any) ([]id.ID, error) {
+			return ec.unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["executionIds"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_importDiff_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -10368,6 +10432,14 @@ func (ec *executionContext) field_Query_taskCounts_args(ctx context.Context, raw
 		return nil, err
 	}
 	args["filter"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "upTo",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["upTo"] = arg1
 	return args, nil
 }
 
@@ -21224,6 +21296,52 @@ func (ec *executionContext) fieldContext_FileRequested_session(_ context.Context
 	return fc, nil
 }
 
+func (ec *executionContext) _HeartbeatPayload_hasWork(ctx context.Context, field graphql.CollectedField, obj *task.Heartbeat) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HeartbeatPayload_hasWork(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HasWork, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HeartbeatPayload_hasWork(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HeartbeatPayload", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _HeartbeatPayload_undisturbedIds(ctx context.Context, field graphql.CollectedField, obj *task.Heartbeat) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HeartbeatPayload_undisturbedIds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UndisturbedIDs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []id.ID) graphql.Marshaler {
+			return ec.marshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HeartbeatPayload_undisturbedIds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HeartbeatPayload", field, false, false, "ID")
+}
+
 func (ec *executionContext) _HostBlocked_host(ctx context.Context, field graphql.CollectedField, obj *model.HostBlocked) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -26351,6 +26469,50 @@ func (ec *executionContext) fieldContext_Mutation_announceRunner(ctx context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_heartbeat(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_heartbeat(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().Heartbeat(ctx, fc.Args["runnerId"].(id.ID), fc.Args["executionIds"].([]id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Heartbeat) graphql.Marshaler {
+			return ec.marshalNHeartbeatPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐHeartbeat(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_heartbeat(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_HeartbeatPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_heartbeat_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_claimExecution(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -30373,7 +30535,7 @@ func (ec *executionContext) _Query_taskCounts(ctx context.Context, field graphql
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().TaskCounts(ctx, fc.Args["filter"].(*query.Filter))
+			return ec.Resolvers.Query().TaskCounts(ctx, fc.Args["filter"].(*query.Filter), fc.Args["upTo"].(*int))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *query.Counts) graphql.Marshaler {
@@ -43564,7 +43726,7 @@ func (ec *executionContext) unmarshalInputDiffInput(ctx context.Context, obj any
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"of", "fromRef", "patch", "omitted"}
+	fieldsInOrder := [...]string{"of", "fromRef", "patch", "omitted", "revises"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -43599,6 +43761,13 @@ func (ec *executionContext) unmarshalInputDiffInput(ctx context.Context, obj any
 				return it, err
 			}
 			it.Omitted = data
+		case "revises":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("revises"))
+			data, err := ec.unmarshalODiffRevisionInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐRevision(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Revises = data
 		}
 	}
 	return it, nil
@@ -43613,6 +43782,59 @@ func (ec *executionContext) unmarshalInputDiffInput(ctx context.Context, obj any
 func UnmarshalDiffInput(ctx context.Context, raw any) (task.DiffReport, error) {
 	var out task.DiffReport
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "DiffInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputDiffRevisionInput(ctx context.Context, obj any) (diffstore.Revision, error) {
+	var it diffstore.Revision
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["droppedPaths"]; !present {
+		asMap["droppedPaths"] = []any{}
+	}
+
+	fieldsInOrder := [...]string{"toRef", "droppedPaths"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "toRef":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("toRef"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ToRef = data
+		case "droppedPaths":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("droppedPaths"))
+			data, err := ec.unmarshalNString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.DroppedPaths = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalDiffRevisionInput unmarshals raw into the DiffRevisionInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalDiffRevisionInput(ctx context.Context, raw any) (diffstore.Revision, error) {
+	var out diffstore.Revision
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "DiffRevisionInput", raw, &out)
 	return out, err
 }
 
@@ -52119,6 +52341,44 @@ func (ec *executionContext) _FileRequested(ctx context.Context, sel ast.Selectio
 	return out
 }
 
+var heartbeatPayloadImplementors = []string{"HeartbeatPayload"}
+
+func (ec *executionContext) _HeartbeatPayload(ctx context.Context, sel ast.SelectionSet, obj *task.Heartbeat) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, heartbeatPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("HeartbeatPayload")
+		case "hasWork":
+			out.Values[i] = ec._HeartbeatPayload_hasWork(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "undisturbedIds":
+			out.Values[i] = ec._HeartbeatPayload_undisturbedIds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var hostBlockedImplementors = []string{"HostBlocked", "TaskEvent", "Event"}
 
 func (ec *executionContext) _HostBlocked(ctx context.Context, sel ast.SelectionSet, obj *model.HostBlocked) graphql.Marshaler {
@@ -53612,6 +53872,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "announceRunner":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_announceRunner(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "heartbeat":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_heartbeat(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -59953,6 +60220,14 @@ func (ec *executionContext) marshalNFloat2float64(ctx context.Context, sel ast.S
 	return graphql.WrapContextMarshaler(ctx, res)
 }
 
+func (ec *executionContext) marshalNHeartbeatPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐHeartbeat(ctx context.Context, sel ast.SelectionSet, v *task.Heartbeat) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "HeartbeatPayload!")
+		return graphql.Null
+	}
+	return ec._HeartbeatPayload(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNHoldReason2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐHoldReason(ctx context.Context, v any) (engine.HoldReason, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := engine.HoldReason(tmp)
@@ -61931,6 +62206,14 @@ func (ec *executionContext) unmarshalODiffInput2ᚕᚖgithubᚗcomᚋseedᚑ1617
 		}
 	}
 	return res, nil
+}
+
+func (ec *executionContext) unmarshalODiffRevisionInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐRevision(ctx context.Context, v any) (*diffstore.Revision, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputDiffRevisionInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalODigest2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐDigest(ctx context.Context, sel ast.SelectionSet, v *notify.Digest) graphql.Marshaler {

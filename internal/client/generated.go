@@ -367,7 +367,7 @@ func (v *AnnounceRunnerInput) GetChoosesModel() bool { return v.ChoosesModel }
 
 // AnnounceRunnerResponse is returned by AnnounceRunner on success.
 type AnnounceRunnerResponse struct {
-	// For a bot's token: a runner's heartbeat, which says that it is online and what it offers. Send it at least every 30 seconds.
+	// For a bot's token: says that a runner is online, and what it offers. Send it or `heartbeat` at least every 30 seconds.
 	AnnounceRunner AnnounceRunnerAnnounceRunnerRunnerPayload `json:"announceRunner"`
 }
 
@@ -2844,6 +2844,9 @@ type DiffInput struct {
 	Patch *Upload `json:"patch"`
 	// What the snapshots left out. The first 1,000 are kept.
 	Omitted []OmittedPathInput `json:"omitted"`
+	// For a diff of the SESSION alone: says that `patch` has only the files whose changes differ from those in the session's present diff.
+	// The others carry over. If that is refused as BAD_USER_INPUT, send the whole diff.
+	Revises *DiffRevisionInput `json:"revises"`
 }
 
 // GetOf returns DiffInput.Of, and is useful for accessing the field via an interface.
@@ -2857,6 +2860,9 @@ func (v *DiffInput) GetPatch() *Upload { return v.Patch }
 
 // GetOmitted returns DiffInput.Omitted, and is useful for accessing the field via an interface.
 func (v *DiffInput) GetOmitted() []OmittedPathInput { return v.Omitted }
+
+// GetRevises returns DiffInput.Revises, and is useful for accessing the field via an interface.
+func (v *DiffInput) GetRevises() *DiffRevisionInput { return v.Revises }
 
 // DiffRefs includes the GraphQL fields of Diff requested by the fragment DiffRefs.
 // The GraphQL type's documentation follows.
@@ -2874,6 +2880,20 @@ func (v *DiffRefs) GetFromRef() string { return v.FromRef }
 
 // GetToRef returns DiffRefs.ToRef, and is useful for accessing the field via an interface.
 func (v *DiffRefs) GetToRef() string { return v.ToRef }
+
+// How a session's diff follows from the one that it replaces. Replace or drop both paths of a rename together.
+type DiffRevisionInput struct {
+	// The snapshot at which the session's present diff ends. Both diffs must start at the same one.
+	ToRef string `json:"toRef"`
+	// The paths that are no longer in the diff.
+	DroppedPaths []string `json:"droppedPaths"`
+}
+
+// GetToRef returns DiffRevisionInput.ToRef, and is useful for accessing the field via an interface.
+func (v *DiffRevisionInput) GetToRef() string { return v.ToRef }
+
+// GetDroppedPaths returns DiffRevisionInput.DroppedPaths, and is useful for accessing the field via an interface.
+func (v *DiffRevisionInput) GetDroppedPaths() []string { return v.DroppedPaths }
 
 // A side of a diff.
 type DiffSide string
@@ -5703,6 +5723,32 @@ func (v *GetViewerViewer) GetActor() Actor { return v.Actor }
 
 // GetRole returns GetViewerViewer.Role, and is useful for accessing the field via an interface.
 func (v *GetViewerViewer) GetRole() *Role { return v.Role }
+
+// HeartbeatHeartbeatHeartbeatPayload includes the requested fields of the GraphQL type HeartbeatPayload.
+// The GraphQL type's documentation follows.
+//
+// What a runner has to act on.
+type HeartbeatHeartbeatHeartbeatPayload struct {
+	// Whether the bot has dispatched work that nobody has claimed. It may not fit this runner.
+	HasWork bool `json:"hasWork"`
+	// Those of the executions that can simply go on: they are IN_PROGRESS and have no unread message. Ask about each of the others.
+	UndisturbedIds []string `json:"undisturbedIds"`
+}
+
+// GetHasWork returns HeartbeatHeartbeatHeartbeatPayload.HasWork, and is useful for accessing the field via an interface.
+func (v *HeartbeatHeartbeatHeartbeatPayload) GetHasWork() bool { return v.HasWork }
+
+// GetUndisturbedIds returns HeartbeatHeartbeatHeartbeatPayload.UndisturbedIds, and is useful for accessing the field via an interface.
+func (v *HeartbeatHeartbeatHeartbeatPayload) GetUndisturbedIds() []string { return v.UndisturbedIds }
+
+// HeartbeatResponse is returned by Heartbeat on success.
+type HeartbeatResponse struct {
+	// For a bot's token: keeps a runner online and renews its leases, in one call. NOT_FOUND means that it must be announced again.
+	Heartbeat HeartbeatHeartbeatHeartbeatPayload `json:"heartbeat"`
+}
+
+// GetHeartbeat returns HeartbeatResponse.Heartbeat, and is useful for accessing the field via an interface.
+func (v *HeartbeatResponse) GetHeartbeat() HeartbeatHeartbeatHeartbeatPayload { return v.Heartbeat }
 
 // Why a queue is held, so that no pretask starts. `runNextPretask`, or turning `autoExecute` on, lifts any hold.
 type HoldReason string
@@ -14823,6 +14869,18 @@ func (v *__GetUsageInput) GetGroupBy() UsageGroup { return v.GroupBy }
 // GetTimezone returns __GetUsageInput.Timezone, and is useful for accessing the field via an interface.
 func (v *__GetUsageInput) GetTimezone() string { return v.Timezone }
 
+// __HeartbeatInput is used internally by genqlient
+type __HeartbeatInput struct {
+	RunnerId     string   `json:"runnerId"`
+	ExecutionIds []string `json:"executionIds"`
+}
+
+// GetRunnerId returns __HeartbeatInput.RunnerId, and is useful for accessing the field via an interface.
+func (v *__HeartbeatInput) GetRunnerId() string { return v.RunnerId }
+
+// GetExecutionIds returns __HeartbeatInput.ExecutionIds, and is useful for accessing the field via an interface.
+func (v *__HeartbeatInput) GetExecutionIds() []string { return v.ExecutionIds }
+
 // __ImportDiffInput is used internally by genqlient
 type __ImportDiffInput struct {
 	Input ImportDiffInput `json:"input"`
@@ -15839,31 +15897,14 @@ func (v *taskFeedResponse) __premarshalJSON() (*__premarshaltaskFeedResponse, er
 	return &retval, nil
 }
 
-// wakeUpsEventsEvent includes the requested fields of the GraphQL type Event.
-// The GraphQL type's documentation follows.
-//
-// An entry in the workspace's durable event log. Scalars, steps, errors and responses have their values from the time of the event.
-// Linked objects have their current values, and are null once deleted.
-type wakeUpsEventsEvent struct {
-	Typename *string `json:"__typename"`
-	// Its position in the log. Pass it as `after` to resume.
-	Cursor string `json:"cursor"`
-}
-
-// GetTypename returns wakeUpsEventsEvent.Typename, and is useful for accessing the field via an interface.
-func (v *wakeUpsEventsEvent) GetTypename() *string { return v.Typename }
-
-// GetCursor returns wakeUpsEventsEvent.Cursor, and is useful for accessing the field via an interface.
-func (v *wakeUpsEventsEvent) GetCursor() string { return v.Cursor }
-
 // wakeUpsResponse is returned by wakeUps on success.
 type wakeUpsResponse struct {
 	// Every event that the caller may see.
-	Events wakeUpsEventsEvent `json:"events"`
+	Events WakeUp `json:"events"`
 }
 
 // GetEvents returns wakeUpsResponse.Events, and is useful for accessing the field via an interface.
-func (v *wakeUpsResponse) GetEvents() wakeUpsEventsEvent { return v.Events }
+func (v *wakeUpsResponse) GetEvents() WakeUp { return v.Events }
 
 // The mutation executed by AcceptSession.
 const AcceptSession_Operation = `
@@ -20271,6 +20312,43 @@ func GetViewer(
 	}
 
 	data_ = &GetViewerResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by Heartbeat.
+const Heartbeat_Operation = `
+mutation Heartbeat ($runnerId: ID!, $executionIds: [ID!]!) {
+	heartbeat(runnerId: $runnerId, executionIds: $executionIds) {
+		hasWork
+		undisturbedIds
+	}
+}
+`
+
+func Heartbeat(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	runnerId string,
+	executionIds []string,
+) (data_ *HeartbeatResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "Heartbeat",
+		Query:  Heartbeat_Operation,
+		Variables: &__HeartbeatInput{
+			RunnerId:     runnerId,
+			ExecutionIds: executionIds,
+		},
+	}
+
+	data_ = &HeartbeatResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -27138,6 +27216,9 @@ subscription wakeUps ($types: [String!]!, $after: Cursor!) {
 	events(filter: {types:$types}, after: $after) {
 		__typename
 		cursor
+		... on MessageAdded {
+			executionId
+		}
 	}
 }
 `

@@ -51,6 +51,7 @@ var idempotentMutations = map[string]bool{
 	"ReportBranch": true, "ReportPullRequest": true, "AnswerFileRequest": true,
 	"LandSession": true, "AcceptSession": true, "DiscardSession": true, "AddComment": true, "SendComments": true,
 	"RemoveTrigger": true, "ReplayDelivery": true, "SignOffRunner": true, "ConnectPhone": true, "DisconnectPhone": true,
+	"Heartbeat": true,
 }
 
 // effect is what a call does to the server.

@@ -26,16 +26,16 @@ func (c *Client) TaskEvents(ctx context.Context, taskID, after string) iter.Seq2
 // Watch calls wake whenever there may have been an event of one of these types, until ctx ends. It is for callers that
 // reread the state when woken. The first call to wake comes once no later event can be missed. Watch retries after
 // every error, and calls wake then too, so that the caller's own read reports a persistent error.
-func (c *Client) Watch(ctx context.Context, types []string, wake func()) {
+func (c *Client) Watch(ctx context.Context, types []string, wake func(WakeUp)) {
 	for pauses := newBackoff(); ; {
 		start, err := GetEventCursor(ctx, c)
-		wake()
+		wake(WakeUp{})
 		if err == nil {
 			variables := &__wakeUpsInput{Types: types, After: start.EventCursor}
 			req := &graphql.Request{OpName: "wakeUps", Query: wakeUps_Operation, Variables: variables}
 			_ = subscribe(ctx, c, req, func(data *wakeUpsResponse) bool {
 				variables.After = data.Events.Cursor
-				wake()
+				wake(data.Events)
 				return true
 			})
 		}

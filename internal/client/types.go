@@ -34,3 +34,11 @@ type Delivery struct {
 
 // TokenDependents says how many other API tokens are revoked along with a token.
 type TokenDependents struct{ DependentCount int }
+
+// WakeUp says what [Client.Watch] has heard of. It is zero if any event may have happened.
+type WakeUp struct {
+	Type   string `json:"__typename"`
+	Cursor string
+	// ExecutionID is set for MessageAdded.
+	ExecutionID string
+}

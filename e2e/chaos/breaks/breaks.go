@@ -50,8 +50,8 @@ var All = []Break{
 	{
 		Name:   "a job is entrusted to Redis alone",
 		File:   "internal/server/infra/job/relay.go",
-		Old:    `takeDueSQL, now.Add(HandOverAgainAfter),`,
-		New:    `takeDueSQL, now.Add(24*time.Hour),`,
+		Old:    `return now.Add(HandOverAgainAfter)`,
+		New:    `return now.Add(24*time.Hour)`,
 		Faults: []string{faults.StopRedis},
 		Caught: check.Stuck,
 	},

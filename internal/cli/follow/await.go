@@ -13,7 +13,7 @@ func Until(ctx context.Context, api *client.Client, types []string, interval tim
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	changed := make(chan struct{}, 1)
-	go api.WithRetry(client.Forever, nil).Watch(watching, types, func() {
+	go api.WithRetry(client.Forever, nil).Watch(watching, types, func(client.WakeUp) {
 		select {
 		case changed <- struct{}{}:
 		default:

@@ -75,7 +75,7 @@ func (a *agentRunner) run(driver agent.Driver, job agent.Job, options runOptions
 	job.Masker = a.maskSecretsOf(job)
 	h.tools = watchTools(a.recorder, driver, job)
 	background.Go(func() {
-		if err := a.claim.heartbeat(running); err != nil {
+		if err := a.claim.keepAliveFile(running); err != nil {
 			a.log.Warn("cannot record that the runner is alive", "reason", err)
 		}
 	})

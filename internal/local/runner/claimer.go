@@ -8,17 +8,18 @@ import (
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
 
-	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/runner/internal/wait"
 )
 
-// claimer regularly announces the runner to the server, and claims work for free directories and for worktrees.
+// claimPollInterval is how often the claimer asks again while work may be waiting. No event says that a bot's limits were raised, for one.
+const claimPollInterval = 5 * time.Second
+
+// claimer sends the runner's heartbeats, and claims work for free directories and for worktrees.
 type claimer struct {
-	*Runner
-	life        lifetime
-	runnerID    string
-	announcedAt time.Time
-	announced   chan<- string // gets runnerID after each announcement, unless it is full
+	heartbeat
+	life lifetime
+	// mayHaveWork is false from a heartbeat that found no work until the next change.
+	mayHaveWork bool
 	// next is the claim to send. Its idempotency key is reused until it gets work, which is safe because the server does not
 	// record a claim that found none. So a claim whose reply was lost is repeated, even after a crash, and gets the same
 	// execution.
@@ -27,27 +28,39 @@ type claimer struct {
 
 // claimWork returns when the runner stops, or with an error that waiting cannot fix.
 func (r *Runner) claimWork(life lifetime, unanswered *claim, announced chan<- string) error {
-	c := &claimer{Runner: r, life: life, next: unanswered, announced: announced}
-	for ctx := life.work; ctx.Err() == nil; {
+	c := &claimer{heartbeat: heartbeat{Runner: r, announced: announced}, life: life, next: unanswered}
+	for ctx, hasChanged := life.work, true; ctx.Err() == nil; {
 		changed := r.changed.Next()
-		claimed, err := c.try(ctx)
+		claimed, err := c.try(ctx, hasChanged)
 		// After one successful announcement the URL is known to be right, so only a refusal by Errand itself stops the
 		// agents.
-		if client.Is(err, client.Internal) || (client.Is(err, client.Foreign) && c.runnerID != "") {
+		if client.Is(err, client.NotFound) && c.runnerID != "" {
+			c.restart()
+		} else if client.Is(err, client.Internal) || (client.Is(err, client.Foreign) && c.runnerID != "") {
 			r.cfg.Log.Error("cannot claim work", "reason", err)
 		} else if err != nil {
 			return err
 		}
-		if !claimed {
-			wait.For(ctx, changed, announceInterval/4)
+		pause := time.Until(c.dueAt)
+		if err != nil {
+			pause = claimPollInterval
+		} else if c.mayHaveWork {
+			pause = min(pause, claimPollInterval)
 		}
+		hasChanged = claimed || wait.For(ctx, changed, pause) || err != nil
 	}
 	return nil
 }
 
-func (c *claimer) try(ctx context.Context) (claimed bool, err error) {
-	if err := c.announce(ctx); err != nil {
-		return false, err
+// try sends a heartbeat if one is due, and a claim if there may be work.
+func (c *claimer) try(ctx context.Context, hasChanged bool) (claimed bool, err error) {
+	if !time.Now().Before(c.dueAt) {
+		if c.mayHaveWork, err = c.beat(ctx); err != nil {
+			return false, err
+		}
+	}
+	if c.mayHaveWork = c.mayHaveWork || hasChanged; !c.mayHaveWork {
+		return false, nil
 	}
 	if c.next == nil {
 		if c.next, err = c.folder.newClaim(); err != nil {
@@ -55,49 +68,10 @@ func (c *claimer) try(ctx context.Context) (claimed bool, err error) {
 		}
 	}
 	reply, err := client.ClaimExecution(ctx, c.bot, c.runnerID, c.projects.free(), c.projects.names(), int(c.cfg.Lease.Seconds()), c.next.key())
-	switch {
-	case client.Is(err, client.NotFound):
-		// The server has forgotten this runner.
-		c.announcedAt = time.Time{}
-		return false, nil
-	case err != nil || reply.ClaimExecution.Execution == nil || reply.ClaimExecution.Secret == nil:
+	if err != nil || reply.ClaimExecution.Execution == nil || reply.ClaimExecution.Secret == nil {
 		return false, err
 	}
 	return true, c.begin(reply.ClaimExecution.Execution, *reply.ClaimExecution.Secret, text.Of(reply.ClaimExecution.CheckKey))
-}
-
-func (c *claimer) announce(ctx context.Context) error {
-	if time.Since(c.announcedAt) < announceInterval {
-		return nil
-	}
-	_, choosesModel := c.cfg.Driver.(agent.ModelChooser)
-	reply, err := client.AnnounceRunner(ctx, c.bot, client.AnnounceRunnerInput{
-		Key: c.folder.key, Name: c.cfg.Name, Agent: c.cfg.Driver.Kind(), Projects: c.projects.names(), Folders: c.projects.describe(c.checks),
-		Variables: offeredVariables(c.cfg.OfferEnv).names(), ChoosesModel: choosesModel,
-	})
-	if err != nil {
-		return err
-	}
-	if c.runnerID == "" {
-		c.cfg.Log.Info("runner online", "name", c.cfg.Name, "agent", c.cfg.Driver.Kind(), "projects", c.projects.names())
-		defer close(c.online)
-	}
-	c.serverID.Store(&reply.AnnounceRunner.Runner.Id)
-	c.runnerID, c.announcedAt = reply.AnnounceRunner.Runner.Id, time.Now()
-	select {
-	case c.announced <- c.runnerID:
-	default:
-	}
-	return nil
-}
-
-// signOff tells the server that the runner is gone. If that fails, the server notices once the announcements stay away.
-func (r *Runner) signOff(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	if runnerID := r.serverID.Load(); runnerID != nil {
-		_, _ = client.SignOffRunner(ctx, r.bot, *runnerID)
-	}
 }
 
 // begin saves a claimed execution and starts it, unless it is the retry of work that is already here.

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/errand/errand/internal/base/atomicfile"
@@ -17,17 +16,6 @@ const (
 // collectInBackground frees disk space: after the runner's first announcement, when a task or a session is deleted or a review ends, every hour,
 // and when "errand gc" asks. announced gives the runner's id.
 func (r *Runner) collectInBackground(ctx context.Context, announced <-chan string) {
-	deleted := make(chan struct{}, 1)
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	watching.Go(func() {
-		r.bot.Watch(ctx, []string{"TaskDeleted", "SessionDeleted", "ReviewClosed"}, func() {
-			select {
-			case deleted <- struct{}{}:
-			default:
-			}
-		})
-	})
 	requests := time.NewTicker(requestInterval)
 	defer requests.Stop()
 
@@ -40,7 +28,7 @@ func (r *Runner) collectInBackground(ctx context.Context, announced <-chan strin
 		case <-requests.C:
 			r.folder.answerRequests(func(keep Retention) []string { return r.newCollector(runnerID, keep).collectAll(ctx) })
 			continue
-		case <-deleted:
+		case <-r.wakeUps.deleted:
 			due = time.Time{}
 		case id := <-announced:
 			if id != runnerID {
@@ -60,7 +48,7 @@ func (r *Runner) collectInBackground(ctx context.Context, announced <-chan strin
 				r.cfg.Log.Warn("some disk space is not freed", "reason", note)
 			}
 		}
-		if !c.postponed { // Otherwise it runs again after the next announcement.
+		if !c.postponed { // Otherwise it runs again after the next heartbeat.
 			due = time.Now().Add(collectInterval)
 		}
 	}

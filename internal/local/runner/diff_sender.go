@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 
@@ -42,6 +43,8 @@ type diff struct {
 	size int64
 	// earlier is work before FromRef that the patch also holds.
 	earlier []shadowgit.Span
+	// outline is set for the session's diff, once its patch is made.
+	outline *shadowgit.Outline
 }
 
 func (d *diff) isOf(span client.DiffSpan) bool { return slices.Contains(d.Of, span) }
@@ -68,33 +71,50 @@ func diffsOf(c outbox.Checkpoint) (diffs []*diff) {
 // send sends a checkpoint with as many of its diffs as can be made and the server accepts.
 func (s *diffSender) send(ctx context.Context, c outbox.Checkpoint, superseded bool) error {
 	defer func() { _ = os.RemoveAll(s.claim.patchDir()) }()
-	var diffs []*diff
-	for _, d := range diffsOf(c) {
-		// A later checkpoint replaces the subtask's and the session's diff, so before the last they are sent only if that is cheap.
-		limit := int64(maxPatch)
-		if !c.Last && !d.isOf(client.DiffSpanCheckpoint) {
-			if limit = maxInterimPatch; superseded || s.tooBig[d.FromRef] {
-				continue
-			}
-		}
-		switch err := s.makePatch(ctx, d, c.Ref, limit); {
-		case err == nil:
-			diffs = append(diffs, d)
-		case limit == maxInterimPatch:
-			s.tooBig[d.FromRef] = true
-		default:
-			s.skip(ctx, c, d, "its patch could not be made: "+err.Error())
-		}
-	}
+	diffs := s.makePatches(ctx, c, superseded)
 	// The server does not say which patch it rejects, so they are dropped in turn, the biggest first.
 	slices.SortStableFunc(diffs, func(a, b *diff) int { return cmp.Compare(b.size, a.size) })
 	for ; ; diffs = diffs[1:] {
 		err := s.lease.call(ctx, func(at *attempt) error { return s.upload(ctx, at, c, diffs) })
+		if err == nil {
+			s.saveOutline(diffs)
+		}
 		if err == nil || client.Over(err) || ctx.Err() != nil || len(diffs) == 0 {
 			return err
 		}
+		if slices.ContainsFunc(diffs, func(d *diff) bool { return d.Revises != nil }) && os.Remove(s.outlineFile()) == nil {
+			return s.send(ctx, c, superseded) // The server may have another diff than the outline says.
+		}
 		s.skip(ctx, c, diffs[0], "the server did not take its patch: "+err.Error())
 	}
+}
+
+// makePatches returns those of a checkpoint's diffs that are to be sent, with their patches.
+func (s *diffSender) makePatches(ctx context.Context, c outbox.Checkpoint, superseded bool) (made []*diff) {
+	// A later checkpoint replaces the subtask's and the session's diff, so before the last they are sent only if that is cheap.
+	isInterim := func(d *diff) bool { return !c.Last && !d.isOf(client.DiffSpanCheckpoint) }
+	diffs := slices.DeleteFunc(diffsOf(c), func(d *diff) bool { return isInterim(d) && (superseded || s.tooBig[d.FromRef]) })
+	failures := make([]error, len(diffs))
+	var making sync.WaitGroup
+	for i, d := range diffs {
+		limit := int64(maxPatch)
+		if isInterim(d) {
+			limit = maxInterimPatch
+		}
+		making.Go(func() { failures[i] = s.makePatch(ctx, d, c.Ref, limit) })
+	}
+	making.Wait()
+	for i, d := range diffs {
+		switch {
+		case failures[i] == nil:
+			made = append(made, d)
+		case isInterim(d):
+			s.tooBig[d.FromRef] = true
+		default:
+			s.skip(ctx, c, d, "its patch could not be made: "+failures[i].Error())
+		}
+	}
+	return made
 }
 
 // resendFinal sends the last subtask's final checkpoint again after a transfer, because claiming a retry reopens that
@@ -176,19 +196,22 @@ func (s *diffSender) makePatch(ctx context.Context, d *diff, to string, limit in
 		d.FromRef, to = joined.From, joined.To
 	}
 	if d.FromRef == to {
+		if d.isOf(client.DiffSpanSession) {
+			d.outline = emptyOutline(to)
+		}
 		return nil
 	}
 	if err := os.MkdirAll(s.claim.patchDir(), 0o700); err != nil {
 		return err
 	}
-	path := filepath.Join(s.claim.patchDir(), d.FromRef+to)
+	path := filepath.Join(s.claim.patchDir(), string(d.Of[0]))
 	omitted, err := workdir.WithRepo(ctx, shadow, func(ctx context.Context, repo *shadowgit.Repo) ([]shadowgit.Omission, error) {
 		f, err := os.Create(path)
 		if err != nil {
 			return nil, err
 		}
 		w := &limitedWriter{Writer: f, remaining: limit}
-		omitted, err := repo.Patch(ctx, d.FromRef, to, w)
+		omitted, err := s.writePatch(ctx, repo, d, to, w)
 		if w.remaining < 0 {
 			err = fmt.Errorf("it is larger than %s", humanize.IBytes(uint64(limit))) //nolint:gosec // A limit is positive.
 		}

@@ -89,7 +89,7 @@ func TestLeaseIsRenewedWhileTheAgentIsSilent(t *testing.T) {
 	w.config.Lease = time.Second
 	var renewals atomic.Int64
 	w.loseReplies(func(operation, _ string) bool {
-		if operation == "RenewLease" {
+		if operation == "RenewLease" || operation == "Heartbeat" {
 			renewals.Add(1)
 		}
 		return false

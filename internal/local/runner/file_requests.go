@@ -20,10 +20,15 @@ func (r *Runner) answerFileRequests(ctx context.Context) {
 	case <-ctx.Done():
 		return
 	}
-	r.bot.Watch(ctx, []string{"FileRequested"}, func() {
+	for {
+		select {
+		case <-r.wakeUps.fileRequested:
+		case <-ctx.Done():
+			return
+		}
 		reply, err := client.ListFileRequests(ctx, r.bot, r.id())
 		if err != nil {
-			return // The person is told when the request runs out of time.
+			continue // The person is told when the request runs out of time.
 		}
 		for _, wanted := range reply.FileRequests {
 			if content, err := r.readSnapshotFile(ctx, wanted); err != nil {
@@ -32,7 +37,7 @@ func (r *Runner) answerFileRequests(ctx context.Context) {
 				_, _ = client.AnswerFileRequest(ctx, r.bot, wanted.Id, &content, nil)
 			}
 		}
-	})
+	}
 }
 
 func (r *Runner) readSnapshotFile(ctx context.Context, wanted client.WantedFile) (string, error) {

@@ -39,7 +39,7 @@ type delivery struct {
 // accepts no more. The rest stay unacknowledged, so the server queues them as the session's next prompts.
 func (in *inbox) offerMessages(ctx context.Context, deliveries chan<- delivery) {
 	for limit := rate.NewLimiter(rate.Every(messagePollInterval), 4); limit.Wait(ctx) == nil; {
-		arrived, at := in.runner.messageAdded.Next(), in.lease.current.Load()
+		arrived, at := in.lease.messageAdded.Next(), in.lease.current.Load()
 		d, err := in.next(ctx, at)
 		if d != nil {
 			select {
@@ -63,7 +63,6 @@ func (in *inbox) offerMessages(ctx context.Context, deliveries chan<- delivery) 
 			case <-arrived:
 			case <-at.ended: // Unread messages move to the retry.
 			case <-ctx.Done():
-			case <-time.After(announceInterval):
 			}
 		}
 	}

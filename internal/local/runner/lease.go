@@ -24,6 +24,10 @@ type lease struct {
 	nothingToTransfer atomic.Bool
 	// isWaiting is whether the execution was paused or had an open question, when the server was last asked.
 	isWaiting atomic.Bool
+	// confirmed is signalled by the runner's heartbeats.
+	confirmed chan struct{}
+	// messageAdded signals that a person may have sent the execution a message.
+	messageAdded *wait.Signal
 }
 
 // attempt is an execution on the server, under which the work is reported.
@@ -49,7 +53,7 @@ const (
 )
 
 func newLease(s *scope) *lease {
-	l := &lease{scope: s, halts: make(chan haltState, 1)}
+	l := &lease{scope: s, halts: make(chan haltState, 1), confirmed: make(chan struct{}, 1), messageAdded: wait.NewSignal()}
 	l.useLatestAttempt()
 	s.runner.transfers.add(l)
 	return l
@@ -66,7 +70,27 @@ func (l *lease) useLatestAttempt() {
 	})
 }
 
-func (l *lease) renewalInterval() time.Duration { return min(l.runner.cfg.Lease/3, announceInterval) }
+// confirm is for a heartbeat that has renewed the lease, and found nothing to act on.
+func (l *lease) confirm() {
+	if !l.isWaiting.Load() { // Otherwise that is news, and the lease has to ask for itself.
+		signal(l.confirmed)
+	}
+}
+
+// awaitRenewal returns when the lease has to ask the server itself: after a change, or if heartbeats stop confirming it.
+func (l *lease) awaitRenewal(ctx context.Context, changed <-chan struct{}) {
+	for timeout := l.runner.renewalInterval(); ; timeout = l.runner.renewalInterval() * 3 / 2 {
+		select {
+		case <-l.confirmed:
+			continue
+		case <-changed:
+		case <-ctx.Done():
+		case <-time.After(timeout):
+			l.messageAdded.Broadcast() // in case its event was lost
+		}
+		return
+	}
+}
 
 // keepRenewing renews the lease until ctx ends, and passes on whether the agent should be halted.
 // It stops the work once the attempt has ended on the server and there is no retry to transfer it to.
@@ -91,7 +115,7 @@ func (l *lease) keepRenewing(ctx context.Context) {
 		case ctx.Err() == nil:
 			l.log.Error("cannot renew the lease", "reason", err)
 		}
-		wait.For(ctx, changed, l.renewalInterval())
+		l.awaitRenewal(ctx, changed)
 	}
 }
 
@@ -130,7 +154,7 @@ func (l *lease) waitUntilNotHalted() error {
 		case !halted:
 			return err
 		}
-		wait.For(l.work, changed, announceInterval)
+		wait.For(l.work, changed, heartbeatInterval)
 	}
 }
 

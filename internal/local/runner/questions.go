@@ -134,7 +134,7 @@ func (q *questions) waitForAnswer(ctx context.Context, id string) (agent.Answer,
 		case reply.Node.Status != client.InterventionStatusPending:
 			return agent.Answer{}, errUnanswered
 		default:
-			wait.For(ctx, changed, announceInterval)
+			wait.For(ctx, changed, heartbeatInterval)
 		}
 	}
 	return agent.Answer{}, ctx.Err()

@@ -90,7 +90,7 @@ func (q *questions) nextClosed(ctx context.Context, known []string) (*agent.Sett
 		case !slices.ContainsFunc(all, storedQuestion.isOpen):
 			return nil, nil
 		default:
-			wait.For(ctx, changed, announceInterval)
+			wait.For(ctx, changed, heartbeatInterval)
 		}
 	}
 	return nil, ctx.Err()
@@ -123,7 +123,7 @@ func (q *questions) waitUntilAllAnswered(ctx context.Context, at *attempt) error
 		}) {
 			return err
 		}
-		if wait.For(q.life.work, changed, announceInterval); q.life.work.Err() != nil {
+		if wait.For(q.life.work, changed, heartbeatInterval); q.life.work.Err() != nil {
 			return errQuestionOpen
 		}
 	}

@@ -33,6 +33,7 @@
 //	sessions/ID/       kept until the server has deleted or released the session
 //	  session.json     where it works, and its worktree's branch
 //	  owed.json        usage that its last execution could no longer report
+//	  diff.json        an outline of its diff as the server last took it
 //	  position.json    the project's branch when its last attempt ended
 //	  unknown-author-* the changes that a prompt's undo asks about
 //	  verdicts.json    how checks ended on the files that it has had
@@ -78,18 +79,12 @@ const (
 	DefaultLease = time.Minute
 	// defaultGitTimeout leaves room for the first snapshot of a very large project.
 	defaultGitTimeout = 5 * time.Minute
-	// announceInterval is how often the runner tells the server that it is online. It also bounds the delay that a lost
+	// heartbeatInterval is how often the runner tells the server that it is online. It also bounds the delay that a lost
 	// event causes.
-	announceInterval = 20 * time.Second
+	heartbeatInterval = 20 * time.Second
 	// shutdownGrace is how long a stopping runner tries to send its last reports. The rest are sent after its next start.
 	shutdownGrace = 8 * time.Second
 )
-
-// wakingEvents can each give a runner something to claim, or change what a running agent should do.
-var wakingEvents = []string{
-	"ExecutionDispatched", "ExecutionFinished", "TaskStatusChanged",
-	"InterventionRequested", "InterventionResolved", "InterventionExpired",
-}
 
 // Config is what a runner needs. The fields from PassEnv on are optional.
 type Config struct {
@@ -142,7 +137,7 @@ type Runner struct {
 	shadows       *workdir.Shadows
 	transfers     *transfers
 	changed       *wait.Signal // signals that the server's state or the free projects may have changed
-	messageAdded  *wait.Signal // signals that a person may have sent a message
+	wakeUps       wakeUps
 	branchChanged *wait.Signal // signals that an execution has ended which may have moved a branch
 	landings      *landing.Sessions
 	serverID      atomic.Pointer[string]
@@ -181,7 +176,7 @@ func Open(cfg Config) (*Runner, error) {
 	r := &Runner{
 		cfg: cfg, bot: api, folder: folder, projects: projects, confiner: confiner,
 		shadows:   &workdir.Shadows{Dir: folder.shadowsDir(), Exclude: append([]string{folder.dir}, cfg.Exclude...), Timeout: cfg.GitTimeout},
-		transfers: newTransfers(), changed: wait.NewSignal(), messageAdded: wait.NewSignal(), sessionLocks: newFIFOLocks(), dirLocks: newFIFOLocks(),
+		transfers: newTransfers(), changed: wait.NewSignal(), wakeUps: newWakeUps(), sessionLocks: newFIFOLocks(), dirLocks: newFIFOLocks(),
 		baseLocks: newFIFOLocks(), branchChanged: wait.NewSignal(), online: make(chan struct{}),
 	}
 	r.landings = &landing.Sessions{Client: api, SessionDir: folder.session, WorktreeDir: folder.worktreeDir, Shadows: r.shadows, Login: cfg.Forge}
@@ -218,8 +213,7 @@ func (r *Runner) Run(ctx context.Context) error {
 	announced := make(chan string, 1)
 
 	var loops sync.WaitGroup
-	loops.Go(func() { r.bot.Watch(work, wakingEvents, func() { r.changed.Broadcast(); r.messageAdded.Broadcast() }) })
-	loops.Go(func() { r.bot.Watch(work, []string{"MessageAdded"}, r.messageAdded.Broadcast) })
+	loops.Go(func() { r.watchEvents(work) })
 	loops.Go(func() { r.checkAgent(work) })
 	loops.Go(func() { r.collectInBackground(work, announced) })
 	loops.Go(func() { r.watchBranches(work) })

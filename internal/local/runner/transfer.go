@@ -3,6 +3,8 @@ package runner
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/errand/errand/internal/base/text"
@@ -34,7 +36,7 @@ func (l *lease) transferToRetry(ctx context.Context, from *attempt) bool {
 		case !client.Is(err, client.Conflict) && ctx.Err() == nil: // A conflict means that the retry is not due yet.
 			l.log.Error("cannot transfer the work to its retry, and will try again", "reason", err)
 		}
-		wait.For(ctx, changed, l.renewalInterval())
+		wait.For(ctx, changed, l.runner.renewalInterval())
 	}
 	return false
 }
@@ -145,6 +147,13 @@ func (t *transfers) remove(l *lease) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.retryClaimed, l)
+}
+
+// leases returns all the runner's leases.
+func (t *transfers) leases() []*lease {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Collect(maps.Keys(t.retryClaimed))
 }
 
 // handOver reports whether work on a prompt is already here, and will take the retry that the claimer got.

@@ -74,10 +74,11 @@ func changesIn(ctx context.Context, g git, args ...string) ([]change, error) {
 	}
 	var changes []change
 	for pair := range slices.Chunk(fields(out), 2) {
-		c := change{Path: pair[len(pair)-1]}
-		if _, err := fmt.Sscanf(pair[0], ":%s %s %s %s", &c.Old.Mode, &c.New.Mode, &c.Old.Blob, &c.New.Blob); err != nil {
-			return nil, fmt.Errorf("read git diff-tree's %q: %w", pair[0], err)
+		f := strings.Fields(strings.TrimPrefix(pair[0], ":")) // two modes, two objects and a status
+		if len(pair) != 2 || len(f) != 5 {
+			return nil, fmt.Errorf("cannot read git diff-tree's %q", pair[0])
 		}
+		c := change{Path: pair[1], Old: version{Mode: f[0], Blob: f[2]}, New: version{Mode: f[1], Blob: f[3]}}
 		changes = append(changes, c)
 	}
 	return changes, nil
@@ -91,6 +92,7 @@ type comparison struct {
 	secrets  []change // the untracked files of secrets, which leaveOutSecrets moves here from changes
 	omitted  []Omission
 	ends     []snapshot // the two snapshots
+	unwanted []string   // the changed files that a revision does not need
 }
 
 func (r *Repo) compare(ctx context.Context, from, to string) (comparison, error) {

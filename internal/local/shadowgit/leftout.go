@@ -27,8 +27,8 @@ const (
 
 // Omission is a file or folder that differs between two snapshots but is missing from their patch.
 type Omission struct {
-	Path   string // slash-separated, from the directory; any bytes but NUL
-	Reason Reason
+	Path   string `json:"path"` // slash-separated, from the directory; any bytes but NUL
+	Reason Reason `json:"reason"`
 }
 
 // leftOut has the paths that existed at a snapshot and are not in it. It is stored in the snapshot's commit message, and

@@ -68,11 +68,7 @@ func (r *Repo) leaveOutSecrets(ctx context.Context, c *comparison, from string) 
 	if len(c.changes) == 0 {
 		return nil
 	}
-	files := make([]gitpatch.File, len(c.changes))
-	for i, changed := range c.changes {
-		files[i] = gitpatch.File{Path: changed.Path, OldBlob: changed.Old.Blob, NewBlob: changed.New.Blob}
-	}
-	paths, err := gitpatch.FindSecrets(files, func(in string, out io.Writer, args ...string) error {
+	paths, err := gitpatch.FindSecrets(c.files(), func(in string, out io.Writer, args ...string) error {
 		return r.git.run(ctx, strings.NewReader(in), out, args...)
 	})
 	if err != nil || len(paths) == 0 {

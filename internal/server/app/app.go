@@ -82,6 +82,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 		return nil, err
 	}
 	a := &App{config: config, bus: wake.NewBus(), rate: ratelimit.New(config.RateLimit, config.Clock), memory: memlimit.NewPool()}
+	minHeap()
 	a.bus.LogTo(config.Log)
 	if a.proxies, err = request.TrustProxies(config.TrustedProxies); err != nil {
 		return nil, err

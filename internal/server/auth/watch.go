@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/errand/errand/internal/base/id"
@@ -55,12 +56,12 @@ func (g *Gate) recheck(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, CheckTimeout)
 	defer cancel()
 	g.mu.Lock()
-	watches := maps.Clone(g.watches)
+	watches := slices.AppendSeq(make([]*watch, 0, len(g.watches)), maps.Keys(g.watches))
 	g.mu.Unlock()
 
 	current := map[id.ID]Caller{}
 	asked := map[Verifier][]id.ID{}
-	for w := range watches {
+	for _, w := range watches {
 		verifier := g.tokens
 		if w.caller.ExecutionID != "" {
 			verifier = g.secrets
@@ -77,7 +78,7 @@ func (g *Gate) recheck(ctx context.Context) error {
 		}
 		maps.Copy(current, callers)
 	}
-	for w := range watches {
+	for _, w := range watches {
 		switch current[w.caller.CredentialID] {
 		case w.caller:
 		case Caller{}:

@@ -36,54 +36,67 @@ type filePatch struct {
 // Add stores a diff and returns its id. It locks the session's row.
 // Add a diff before deleting the one that it replaces, so that what they share is not written again.
 func (s *Store) Add(ctx context.Context, tx *db.Tx, n NewDiff) (id.ID, error) {
-	p := n.Patch
-	if p == nil {
-		p = &Prepared{sessionID: n.SessionID}
-	}
-	if p.sessionID != n.SessionID {
-		return "", errors.New("the patch was prepared for another session")
-	}
-	if len(p.large) > 0 {
-		if err := p.reserved.Check(tx.Now); err != nil {
-			return "", err
-		}
-	}
-	if err := lockSessions(ctx, tx, n.SessionID); err != nil {
+	p, err := n.lock(ctx, tx)
+	if err != nil {
 		return "", err
 	}
-	d := &Diff{
-		ID: cmp.Or(n.ID, id.New(id.Diff)), SessionID: n.SessionID, FileCount: len(p.files),
-		FromRef: text.SanitizeLine(n.FromRef), ToRef: text.SanitizeLine(n.ToRef),
-	}
+	d := n.newDiff()
+	d.FileCount = len(p.files)
 	for _, f := range p.files {
 		f.DiffID = d.ID
 		d.count(&f.FileDiff)
 	}
-	if _, err := tx.NewInsert().Model(d).Value("omitted", "?", sanitizeOmitted(n.Omitted)).Exec(ctx); err != nil {
+	if err := n.insert(ctx, tx, d); err != nil {
 		return "", err
 	}
-	for _, files := range batches(p.files, writeBytes, func(f *preparedFile) int64 { return rowBytes(f.Size) + int64(len(f.Path)) }) {
-		if err := s.addFiles(ctx, tx, p, files); err != nil {
-			return "", err
-		}
-	}
-	return d.ID, nil
+	return d.ID, s.addFiles(ctx, tx, p, func(files []*FileDiff) error {
+		_, err := tx.NewInsert().Model(&files).Returning("NULL").Exec(ctx)
+		return err
+	})
 }
 
-func (s *Store) addFiles(ctx context.Context, tx *db.Tx, p *Prepared, files []*preparedFile) error {
-	missing, err := findPatches(ctx, tx, p.sessionID, files)
-	if err != nil {
-		return err
+// lock locks the diff's session, and returns its patch once that is known to be usable.
+func (n NewDiff) lock(ctx context.Context, tx *db.Tx) (*Prepared, error) {
+	p := cmp.Or(n.Patch, &Prepared{sessionID: n.SessionID})
+	if p.sessionID != n.SessionID {
+		return nil, errors.New("the patch was prepared for another session")
 	}
-	if err := s.addPatches(ctx, tx, p, missing); err != nil {
-		return err
+	if len(p.large) > 0 {
+		if err := p.reserved.Check(tx.Now); err != nil {
+			return nil, err
+		}
 	}
-	rows := make([]*FileDiff, len(files))
-	for i, f := range files {
-		rows[i] = &f.FileDiff
-	}
-	_, err = tx.NewInsert().Model(&rows).Returning("NULL").Exec(ctx)
+	return p, lockSessions(ctx, tx, n.SessionID)
+}
+
+func (n NewDiff) newDiff() *Diff {
+	return &Diff{ID: cmp.Or(n.ID, id.New(id.Diff)), SessionID: n.SessionID, FromRef: text.SanitizeLine(n.FromRef), ToRef: text.SanitizeLine(n.ToRef)}
+}
+
+func (n NewDiff) insert(ctx context.Context, tx *db.Tx, d *Diff) error {
+	_, err := tx.NewInsert().Model(d).Value("omitted", "?", sanitizeOmitted(n.Omitted)).Returning("NULL").Exec(ctx)
 	return err
+}
+
+// addFiles stores the files' patches, a batch at a time, and has insert store each batch of files.
+func (s *Store) addFiles(ctx context.Context, tx *db.Tx, p *Prepared, insert func([]*FileDiff) error) error {
+	for _, files := range batches(p.files, writeBytes, func(f *preparedFile) int64 { return rowBytes(f.Size) + int64(len(f.Path)) }) {
+		missing, err := findPatches(ctx, tx, p.sessionID, files)
+		if err != nil {
+			return err
+		}
+		if err := s.addPatches(ctx, tx, p, missing); err != nil {
+			return err
+		}
+		rows := make([]*FileDiff, len(files))
+		for i, f := range files {
+			rows[i] = &f.FileDiff
+		}
+		if err := insert(rows); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // findPatches sets the PatchID of the files whose patch the session has already stored, and returns the other files. No

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/dialect/pgdialect"
 
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/infra/db"
@@ -31,8 +32,8 @@ func (s *Store) handleDeleteDiff(ctx context.Context, diffID id.ID) error {
 	return s.db.Transact(ctx, func(tx *db.Tx) error { return s.Delete(ctx, tx, diffID) })
 }
 
-// Delete deletes diffs at once, with the patches that no other diff uses. It locks their sessions' rows. Unknown ids
-// are ignored.
+// Delete deletes diffs at once, with the patches that no other diff uses. One that still has revisions goes with the last of them.
+// It locks their sessions' rows. Unknown ids are ignored.
 func (s *Store) Delete(ctx context.Context, tx *db.Tx, diffIDs ...id.ID) error {
 	if len(diffIDs) == 0 {
 		return nil
@@ -41,23 +42,44 @@ func (s *Store) Delete(ctx context.Context, tx *db.Tx, diffIDs ...id.ID) error {
 	if err := lockSessions(ctx, tx, bun.SafeQuery("SELECT session_id FROM diffs WHERE id IN (?)", ids)); err != nil {
 		return err
 	}
-	var blobIDs []id.ID
-	err := tx.NewRaw(`
-		WITH patches AS (
-			DELETE FROM file_patches AS patch
-			WHERE id = ANY (ARRAY(SELECT patch_id FROM file_diffs WHERE diff_id IN (?0)))
-				AND NOT EXISTS (SELECT FROM file_diffs WHERE patch_id = patch.id AND diff_id NOT IN (?0) OFFSET 0)
-			RETURNING blob_id
-		), diffs AS (
-			DELETE FROM diffs WHERE id IN (?0)
-		)
-		SELECT blob_id FROM patches WHERE blob_id IS NOT NULL`, ids).Scan(ctx, &blobIDs)
-	if err != nil {
+	var baseIDs, patchIDs []string
+	err := tx.NewRaw(`WITH revisions AS (DELETE FROM diffs WHERE id IN (?0) AND base_id IS NOT NULL RETURNING base_id),
+		whole AS (UPDATE diffs SET is_released = true WHERE id IN (?0) AND base_id IS NULL RETURNING id)
+		SELECT base_id FROM revisions UNION SELECT id FROM whole`, ids).Scan(ctx, &baseIDs)
+	if len(baseIDs) == 0 {
 		return err
 	}
+	if err := tx.NewRaw(deleteUnreadFilesSQL, bun.List(baseIDs)).Scan(ctx, &patchIDs); len(patchIDs) == 0 {
+		return err
+	}
+	var blobIDs []id.ID
+	err = tx.NewRaw(`WITH patches AS (
+			DELETE FROM file_patches AS patch WHERE id = ANY (?::bigint[])
+				AND NOT EXISTS (SELECT FROM file_diffs WHERE patch_id = patch.id OFFSET 0)
+				AND NOT EXISTS (SELECT FROM file_revisions WHERE patch_id = patch.id OFFSET 0)
+			RETURNING blob_id
+		)
+		SELECT blob_id FROM patches WHERE blob_id IS NOT NULL`, pgdialect.Array(patchIDs)).Scan(ctx, &blobIDs)
 	s.blobs.DiscardAt(tx, tx.Now, blobIDs...)
-	return nil
+	return err
 }
+
+// deleteUnreadFilesSQL takes the ids of whole diffs. It deletes those that are released and have no revisions, and the versions of files
+// that even the oldest revision has replaced. It gives the patches that they used.
+const deleteUnreadFilesSQL = `WITH base AS (
+		SELECT id, is_released, (SELECT min(revision) FROM diffs WHERE base_id = d.id) AS oldest FROM diffs AS d WHERE id IN (?)
+	), gone AS (
+		DELETE FROM diffs WHERE id IN (SELECT id FROM base WHERE is_released AND oldest IS NULL) RETURNING id
+	), replaced AS (
+		DELETE FROM file_revisions WHERE ctid = ANY (ARRAY(
+			SELECT ctid FROM (
+				SELECT file.ctid, oldest, lead(revision) OVER (PARTITION BY base_id, path ORDER BY revision) AS replaced_in
+				FROM base JOIN file_revisions AS file ON base_id = base.id
+			) AS versions WHERE oldest IS NULL OR replaced_in <= oldest))
+		RETURNING patch_id
+	)
+	SELECT patch_id FROM file_diffs WHERE diff_id = ANY (ARRAY(SELECT id FROM gone))
+	UNION SELECT patch_id FROM replaced WHERE patch_id IS NOT NULL`
 
 // DiscardSessions schedules the sessions' blobs for deletion once tx commits, and locks the sessions' rows. Call it
 // before deleting the sessions, in the same transaction. The diffs' rows are deleted by cascade.

@@ -31,6 +31,10 @@ type Diff struct {
 	InlineEnd  int64
 	InlineSize int
 
+	// BaseID is empty and Revision is 0, unless the diff is a revision.
+	BaseID   id.ID `bun:",nullzero"`
+	Revision int
+
 	filter     excludes
 	hidden     []byte // a bit for each position, or nil if no file is hidden
 	inlineFull bool
@@ -75,7 +79,7 @@ func visible(diffs ...*Diff) schema.QueryAppender {
 }
 
 // Diffs returns diffs by id, without the files that gitignore-style patterns match. It takes one statement, and one
-// more if there are patterns.
+// more if there are patterns or a large revision.
 //
 // A file is shown or hidden whole, so what remains is still a valid patch. A renamed file is matched by its new path.
 //
@@ -86,28 +90,32 @@ func (s *Store) Diffs(ctx context.Context, ids []id.ID, patterns []string) (map[
 		return nil, err
 	}
 	diffs, err := db.ByID[Diff](ctx, s.db.NewSelect().Model((*Diff)(nil)), ids)
-	if err != nil || len(filter) == 0 || len(diffs) == 0 {
-		return diffs, err
-	}
+	var recounted []*Diff
 	for _, d := range diffs {
-		*d = Diff{
-			ID: d.ID, SessionID: d.SessionID, FromRef: d.FromRef, ToRef: d.ToRef,
-			FileCount: d.FileCount, Excludes: patterns, filter: filter,
+		if len(filter) > 0 || d.needsRecount() {
+			*d = Diff{
+				ID: d.ID, SessionID: d.SessionID, FromRef: d.FromRef, ToRef: d.ToRef, BaseID: d.BaseID, Revision: d.Revision,
+				FileCount: d.FileCount, Excludes: patterns, filter: filter,
+			}
+			recounted = append(recounted, d)
 		}
 	}
-	return diffs, s.applyExcludes(ctx, diffs, filter)
+	if err != nil || len(recounted) == 0 {
+		return diffs, err
+	}
+	return diffs, s.recount(ctx, recounted, filter)
 }
 
-// applyExcludes hides the diffs' excluded files and recomputes the totals from the others. It keeps only one bit per
+// recount hides the diffs' excluded files and computes the totals from the others. It keeps only one bit per
 // file in memory.
-func (s *Store) applyExcludes(ctx context.Context, diffs map[id.ID]*Diff, filter excludes) error {
-	ids, unseen := make([]id.ID, 0, len(diffs)), 0
-	for _, d := range diffs {
-		ids, unseen = append(ids, d.ID), unseen+d.FileCount
+func (s *Store) recount(ctx context.Context, list []*Diff, filter excludes) error {
+	diffs, unseen := make(map[id.ID]*Diff, len(list)), 0
+	for _, d := range list {
+		diffs[d.ID], unseen = d, unseen+d.FileCount
 	}
-	rows, err := selectFiles(s.db).
+	rows, err := selectFilesOf(s.db, list...).
 		Column("diff_id", "position", "path", "additions", "deletions", "size", "inline_size", "truncated").
-		Where("diff_id IN (?)", bun.List(ids)).Order("diff_id", "position").Rows(ctx)
+		Where("diff_id IN (?)", bun.List(keys(list))).Order("diff_id", "position").Rows(ctx)
 	if err != nil {
 		return err
 	}

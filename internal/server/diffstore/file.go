@@ -1,6 +1,7 @@
 package diffstore
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -41,17 +42,20 @@ type FileDiff struct {
 	HeadSize, InlineSize int
 }
 
+// formerPath returns the file's path before the change.
+func (f *FileDiff) formerPath() string { return *cmp.Or(f.OldPath, &f.Path) }
+
 // Key identifies the file among the files of all diffs.
 func (f FileDiff) Key() id.ID { return f.DiffID + "/" + id.ID(strconv.FormatInt(f.Position, 10)) }
 
 // Files returns the same page of each diff's files, ordered by path. A non-empty typedPath keeps only the file or
 // folder that it refers to; see matchingPath.
 func (s *Store) Files(ctx context.Context, diffs []*Diff, typedPath string, r keyset.Request) (map[id.ID]*keyset.Page[FileDiff], error) {
-	within, err := s.matchingPath(ctx, keys(diffs), typedPath)
+	within, err := s.matchingPath(ctx, diffs, typedPath)
 	if err != nil {
 		return nil, err
 	}
 	parent := keyset.Parent[FileDiff]{Column: "diff_id", Of: func(f *FileDiff) id.ID { return f.DiffID }}
-	q := selectFiles(s.db).Where("?", within).Where("?", visible(diffs...))
+	q := selectFilesOf(s.db, diffs...).Where("?", within).Where("?", visible(diffs...))
 	return keyset.ReadEach(ctx, q, parent, keys(diffs), keyset.OldestFirst, r)
 }

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -57,13 +56,12 @@ func openFixture(t testing.TB) fixture {
 	database, err := db.Open(f.ctx, testenv.Database(t), f.clock)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = database.Close() })
-	schema := fstest.MapFS{"0003_sessions.sql": {Data: []byte("CREATE TABLE sessions (id typeid PRIMARY KEY)")}}
-	for _, name := range []string{"0001_accounts.sql", "0002_events_and_jobs.sql", "0005_diffs.sql"} {
-		script, err := fs.ReadFile(migrations.Files, name)
-		require.NoError(t, err)
-		schema[name] = &fstest.MapFile{Data: script}
-	}
-	_, err = database.Migrate(f.ctx, schema)
+	_, err = database.Migrate(f.ctx, migrations.Files)
+	require.NoError(t, err)
+	_, err = database.ExecContext(f.ctx, `ALTER TABLE sessions RENAME TO real_sessions;
+		CREATE TABLE sessions (id typeid PRIMARY KEY);
+		ALTER TABLE diffs DROP CONSTRAINT diffs_session_id_fkey, ADD FOREIGN KEY (session_id) REFERENCES sessions ON DELETE CASCADE;
+		ALTER TABLE file_patches DROP CONSTRAINT file_patches_session_id_fkey, ADD FOREIGN KEY (session_id) REFERENCES sessions ON DELETE CASCADE`)
 	require.NoError(t, err)
 	blobs, err := blob.Open(f.blobDir)
 	require.NoError(t, err)

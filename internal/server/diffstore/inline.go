@@ -62,7 +62,7 @@ func (s *Store) Patches(ctx context.Context, diffs []*Diff) (map[id.ID]string, e
 	for i, diffID := range ids {
 		ends[i] = byID[diffID].InlineEnd
 	}
-	files, err := db.All[FileDiff](ctx, selectFiles(s.db).Column("diff_id", "patch_id", "head_size", "truncated").
+	files, err := db.All[FileDiff](ctx, selectFilesOf(s.db, diffs...).Column("diff_id", "patch_id", "head_size", "truncated").
 		Join("JOIN unnest(?::text[], ?::bigint[]) AS shown (id, last) ON diff_id = shown.id AND position <= shown.last",
 			pgdialect.Array(ids), pgdialect.Array(ends)).
 		Where("?", visible(diffs...)).Order("position"))

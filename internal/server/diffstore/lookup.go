@@ -17,7 +17,8 @@ func (s *Store) Between(ctx context.Context, sessionID id.ID, fromRef, toRef str
 
 // HasFile reports whether one of a session's diffs ends at a snapshot and has a file with exactly that path.
 func (s *Store) HasFile(ctx context.Context, sessionID id.ID, toRef, path string) (bool, error) {
-	return withPath(selectFiles(s.db), path).Where("diff_id IN (SELECT id FROM diffs WHERE session_id = ? AND to_ref = ?)", sessionID, toRef).Exists(ctx)
+	files, err := s.fileIn(ctx, path, "session_id = ? AND to_ref = ?", sessionID, toRef)
+	return len(files) > 0, err
 }
 
 // FileIn returns the file that has exactly that path, under the id of each of the diffs that has one.
@@ -25,7 +26,16 @@ func (s *Store) FileIn(ctx context.Context, diffIDs []id.ID, path string) (map[i
 	if len(diffIDs) == 0 {
 		return nil, nil
 	}
-	files, err := db.All[FileDiff](ctx, withPath(selectFiles(s.db), path).Where("diff_id IN (?)", bun.List(diffIDs)))
+	return s.fileIn(ctx, path, "id IN (?)", bun.List(diffIDs))
+}
+
+// fileIn is FileIn for the diffs that meet an SQL condition.
+func (s *Store) fileIn(ctx context.Context, path, condition string, args ...any) (map[id.ID]*FileDiff, error) {
+	diffs, err := db.All[Diff](ctx, s.db.NewSelect().Model((*Diff)(nil)).Column("id", "base_id").Where(condition, args...))
+	if len(diffs) == 0 {
+		return nil, err
+	}
+	files, err := db.All[FileDiff](ctx, withPath(selectFilesOf(s.db, diffs...), path).Where("diff_id IN (?)", bun.List(keys(diffs))))
 	byDiff := make(map[id.ID]*FileDiff, len(files))
 	for _, f := range files {
 		byDiff[f.DiffID] = f

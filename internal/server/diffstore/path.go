@@ -43,11 +43,12 @@ func RootPaths(typedPath string) []string {
 // matchingPath returns the SQL condition for the files that a typed path refers to, as [typed.Path.Resolve] does.
 // Each diff is resolved separately. A path from the project's root that the diff has is the only match. If it has
 // none, a relative path matches in any folder.
-func (s *Store) matchingPath(ctx context.Context, diffIDs []id.ID, typedPath string) (schema.QueryAppender, error) {
+func (s *Store) matchingPath(ctx context.Context, diffs []*Diff, typedPath string) (schema.QueryAppender, error) {
 	p, err := ParsePath(typedPath)
 	if err != nil || path.Clean(typedPath) == "." {
 		return bun.Safe("true"), err
 	}
+	diffIDs := keys(diffs)
 	diffsByProject := map[string][]id.ID{"": diffIDs}
 	if p.Start == typed.AboveProject {
 		if diffsByProject, err = s.groupByProject(ctx, diffIDs); err != nil {
@@ -61,7 +62,7 @@ func (s *Store) matchingPath(ctx context.Context, diffIDs []id.ID, typedPath str
 			names = RootPaths(typedPath)
 		}
 		for _, name := range names {
-			within, found, err := s.diffsWithPath(ctx, unresolved, name)
+			within, found, err := diffsWithPath(ctx, selectFilesOf(s.db, diffs...), unresolved, name)
 			if err != nil {
 				return nil, err
 			}
@@ -78,11 +79,11 @@ func (s *Store) matchingPath(ctx context.Context, diffIDs []id.ID, typedPath str
 }
 
 // diffsWithPath returns the condition for a path from the project's root, and those of the diffs that have the path.
-func (s *Store) diffsWithPath(ctx context.Context, diffIDs []id.ID, name string) (within schema.QueryAppender, found []id.ID, err error) {
+func diffsWithPath(ctx context.Context, files *bun.SelectQuery, diffIDs []id.ID, name string) (within schema.QueryAppender, found []id.ID, err error) {
 	if within, err = under(name); err != nil || len(diffIDs) == 0 {
 		return within, nil, err
 	}
-	err = selectFiles(s.db).Distinct().Column("diff_id").Where("diff_id IN (?)", bun.List(diffIDs)).Where("?", within).Scan(ctx, &found)
+	err = files.Distinct().Column("diff_id").Where("diff_id IN (?)", bun.List(diffIDs)).Where("?", within).Scan(ctx, &found)
 	return within, found, err
 }
 
@@ -112,6 +113,7 @@ func inAnyFolder(name string) schema.QueryAppender {
 
 // Touching returns a query for the ids, in a column named id, of the diffs that include a path: as a file's old or new
 // path, or as a folder. The path starts at the project's root. "./src/" is "src", and "." matches every file.
+// It does not look in revisions, which only sessions have.
 func Touching(conn bun.IDB, path string) (*bun.SelectQuery, error) {
 	within, err := under(path)
 	if err != nil {

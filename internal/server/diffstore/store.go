@@ -25,8 +25,10 @@ import (
 
 // The most that one statement writes, or reads for a download.
 const (
-	batchRows  = 2000
-	writeBytes = 4 << 20
+	batchRows = 2000
+	// revisionBatchRows is larger, because each read of a revision sorts all of its files.
+	revisionBatchRows = 25_000
+	writeBytes        = 4 << 20
 	// readBytes is smaller, because a slow client keeps it in memory for a long time.
 	readBytes = 256 << 10
 )

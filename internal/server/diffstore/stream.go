@@ -12,14 +12,18 @@ import (
 	"github.com/errand/errand/internal/server/infra/db"
 )
 
-// WritePatch writes the exact bytes of a diff's files, d.Size in all, for `git apply`. It buffers about 1 MiB, and
+// WritePatch writes the exact bytes of a diff's files, d.Size in all, for `git apply`. It buffers a few MiB, and
 // holds no database connection while it writes. If it fails, as it does when the diff is deleted meanwhile, the output
 // may look like a complete patch, so the caller must abort the response.
 func (s *Store) WritePatch(ctx context.Context, w io.Writer, d *Diff) error {
 	var written int64
-	for after := 0; after < d.FileCount; after += batchRows {
-		files, err := db.All[FileDiff](ctx, selectFiles(s.db).Column("patch_id", "size").
-			Where("diff_id = ? AND position > ? AND position <= ?", d.ID, after, after+batchRows).
+	step := batchRows
+	if d.BaseID != "" {
+		step = revisionBatchRows
+	}
+	for after := 0; after < d.FileCount; after += step {
+		files, err := db.All[FileDiff](ctx, selectFilesOf(s.db, d).Column("patch_id", "size").
+			Where("diff_id = ? AND position > ? AND position <= ?", d.ID, after, after+step).
 			Where("?", visible(d)).Order("position"))
 		if err != nil {
 			return err

@@ -3,6 +3,8 @@ package engine
 import (
 	"fmt"
 	"time"
+
+	"github.com/errand/errand/internal/base/id"
 )
 
 // RenewLease extends an execution's lease, if it has one, by its length from now.
@@ -33,4 +35,13 @@ func (c *Change) CheckLease(e *Execution, upSince time.Time) error {
 		Message:   fmt.Sprintf("the runner was silent for %d seconds; check that it is running", e.LeaseSeconds),
 		Retryable: true,
 	})
+}
+
+// Heartbeat renews the lease of an execution that a runner holds. It reports whether the runner can go on without asking about it.
+func (c *Change) Heartbeat(e *Execution, runnerID id.ID) (isUndisturbed bool) {
+	if !e.HasActiveRunner() || e.RunnerID != runnerID {
+		return false
+	}
+	e.renewLease(c.Now)
+	return e.Status == InProgress && !e.IsHalted() && len(read(c, UnreadMessages, e.ID)) == 0
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// onlineFor is how long after its last announcement a runner counts as online.
+	// onlineFor is how long after its last announcement or heartbeat a runner counts as online.
 	onlineFor   = 90 * time.Second
 	maxProjects = 200
 )

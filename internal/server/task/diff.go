@@ -34,6 +34,8 @@ type DiffReport struct {
 	// Patch is nil if nothing changed.
 	Patch   *Upload
 	Omitted []*diffstore.OmittedPath
+	// Revises is nil if Patch is the whole diff.
+	Revises *diffstore.Revision
 }
 
 // ReportCheckpoint adds a snapshot, together with the diffs that end at it.
@@ -59,18 +61,34 @@ func (s *Service) ReportCheckpoint(ctx context.Context, in CheckpointReport) (ad
 		}
 	}
 	err = s.asReporter(ctx, executionID, store.ForDiffs, func(tx *store.Tx) error {
-		var isRepeat bool
+		var (
+			isRepeat bool
+			// These are the session's diff before and after.
+			earlierID, laterID id.ID
+		)
 		effects, err := tx.Evaluate(ctx, func(c *engine.Change) error {
 			e, err := c.BeginReport(executionID)
 			if err == nil {
+				earlierID = c.Session(e.SessionID).DiffID
 				added, isRepeat, err = c.ReportCheckpoint(e, checkpoint)
+				laterID = c.Session(e.SessionID).DiffID
 			}
 			return err
 		})
 		if err != nil || isRepeat {
 			return err
 		}
-		return s.writeWithDiffs(ctx, tx, effects, diffs...)
+		var whole []diffstore.NewDiff
+		for i, diff := range diffs {
+			if revision := in.Diffs[i].Revises; revision == nil {
+				whole = append(whole, diff)
+			} else if diff.ID == laterID { // One that came too late to be the session's diff is of no use.
+				if err := s.Diffs.Revise(ctx, tx.Tx, diff, earlierID, *revision, fmt.Sprintf("diffs[%d].revises", i)); err != nil {
+					return err
+				}
+			}
+		}
+		return s.writeWithDiffs(ctx, tx, effects, whole...)
 	})
 	return added, err
 }
@@ -121,6 +139,9 @@ func checkSpans(diffs []*DiffReport) error {
 				return fault.Invalid(field+".of", "names %s again; report one diff for each span", span)
 			}
 			seen = append(seen, span)
+		}
+		if diff.Revises != nil && !slices.Equal(diff.Of, []engine.Span{engine.OfSession}) {
+			return fault.Invalid(field+".revises", "is only for a diff of the SESSION alone; send the others whole")
 		}
 		if err := text.CheckName(field+".fromRef", diff.FromRef); err != nil {
 			return err

@@ -57,10 +57,10 @@ func (s *Service) handleDependents(ctx context.Context, taskID id.ID) error {
 	}
 	return s.db.Transact(ctx, func(tx *db.Tx) error {
 		waiting, err := db.Query[engine.Execution](ctx, tx, db.SQL(
-			"SELECT id FROM executions WHERE awaited @> $1 ORDER BY position", db.JSON([]engine.AwaitedTask{{TaskID: taskID}})))
+			"SELECT id, workspace_id FROM executions WHERE awaited @> $1 ORDER BY position", db.JSON([]engine.AwaitedTask{{TaskID: taskID}})))
 		jobs := make([]job.Job, len(waiting))
 		for i, e := range waiting {
-			jobs[i] = job.Job{Kind: job.Kind(engine.DispatchJob), Subject: e.ID, DueAt: tx.Now}
+			jobs[i] = job.Job{Kind: job.Kind(engine.DispatchJob), Subject: e.ID, DueAt: tx.Now, WorkspaceID: e.WorkspaceID}
 		}
 		s.jobs.Set(tx, jobs...)
 		return err

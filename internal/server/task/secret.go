@@ -26,7 +26,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (auth.Caller,
 	if !s.secretKey.Verify(string(executionID), signature) {
 		return auth.Caller{}, auth.ErrRefused
 	}
-	callers, err := s.Callers(ctx, []id.ID{executionID})
+	callers, err := s.callers(ctx, "id = $1", executionID) // PostgreSQL plans "= ANY" for ten values
 	caller, open := callers[executionID]
 	if !open && err == nil {
 		err = auth.ErrRefused
@@ -36,8 +36,13 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (auth.Caller,
 
 // Callers returns who each execution's secret stands for, leaving out those that no longer work.
 func (s *Service) Callers(ctx context.Context, executionIDs []id.ID) (map[id.ID]auth.Caller, error) {
+	return s.callers(ctx, "id = ANY ($1::text[])", executionIDs)
+}
+
+// callers is Callers for the executions that meet an SQL condition, in which $1 is arg.
+func (s *Service) callers(ctx context.Context, condition string, arg any) (map[id.ID]auth.Caller, error) {
 	open, err := db.Query[engine.Execution](ctx, s.db, db.SQL(`SELECT id, workspace_id, bot_id, task_id, session_id FROM executions
-		WHERE id = ANY ($1::text[]) AND (completed_at IS NULL OR completed_at > $2)`, executionIDs, s.db.Now().Add(-secretGrace)))
+		WHERE (completed_at IS NULL OR completed_at > $2) AND `+condition, arg, s.db.Now().Add(-secretGrace)))
 	callers := make(map[id.ID]auth.Caller, len(open))
 	for _, e := range open {
 		callers[e.ID] = auth.Caller{

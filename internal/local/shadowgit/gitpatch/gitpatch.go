@@ -21,17 +21,23 @@ type File struct {
 // Args returns git's arguments for the patch that changes these files. The two trees go after them.
 func Args(files []File) []string {
 	renames := "--find-renames"
-	if folderReplacesSymlink(files) {
-		// git apply writes below a former symlink only if the patch deletes it; a rename does not count.
+	if FolderReplacesSymlink(files) {
 		renames = "--no-renames"
 	}
 	return []string{"diff-tree", "-r", "--patch", "--binary", "--full-index", renames}
 }
 
-func folderReplacesSymlink(files []File) bool {
+// FolderReplacesSymlink reports whether a file is below a former symlink. The patch must then have no renames, because
+// git apply writes there only if the patch deletes the symlink.
+func FolderReplacesSymlink(files []File) bool {
 	symlinks := map[string]bool{}
 	for _, f := range files {
-		symlinks[f.Path] = f.OldMode == modeSymlink
+		if f.OldMode == modeSymlink {
+			symlinks[f.Path] = true
+		}
+	}
+	if len(symlinks) == 0 {
+		return false
 	}
 	for _, f := range files {
 		for folder := path.Dir(f.Path); folder != "." && folder != "/"; folder = path.Dir(folder) {

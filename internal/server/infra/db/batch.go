@@ -51,17 +51,21 @@ func (s Statement) Scan(dest ...any) Statement {
 func Into[T any](rows *[]*T, s Statement) Statement {
 	table := tableOf[T]()
 	var (
-		record reflect.Value
-		dest   []any
+		record      reflect.Value
+		scans, dest []any
 	)
 	s.scan = func(row pgx.Rows) error {
-		if dest == nil {
-			dest = make([]any, len(row.FieldDescriptions()))
-			for i, column := range row.FieldDescriptions() {
-				if field := table.FieldMap[column.Name]; field != nil {
-					dest[i] = scanFunc(func(src any) error { return field.ScanValue(record, src) })
-				}
+		if scans == nil {
+			scans, dest = make([]any, len(row.FieldDescriptions())), make([]any, len(row.FieldDescriptions()))
+		}
+		for i, raw := range row.RawValues() {
+			if dest[i] = nil; raw == nil {
+				continue // A new record's fields are zero already, and most columns of a wide row are NULL.
 			}
+			if field := table.FieldMap[row.FieldDescriptions()[i].Name]; scans[i] == nil && field != nil {
+				scans[i] = scanFunc(func(src any) error { return field.ScanValue(record, src) })
+			}
+			dest[i] = scans[i]
 		}
 		*rows = append(*rows, new(T))
 		record = reflect.ValueOf((*rows)[len(*rows)-1]).Elem()

@@ -79,6 +79,9 @@ func Update(before, after any, extra ...Column) (Statement, bool) {
 		assignments = append(assignments, name+" = $"+strconv.Itoa(len(args)))
 	}
 	for _, field := range table.DataFields {
+		if isPlainlySame(field.Value(old), field.Value(value)) {
+			continue
+		}
 		if arg := columnValue(field, value); !reflect.DeepEqual(arg, columnValue(field, old)) {
 			set(string(field.SQLName), arg)
 		}
@@ -87,6 +90,18 @@ func Update(before, after any, extra ...Column) (Statement, bool) {
 		set(column.Name, column.Value)
 	}
 	return SQL("UPDATE "+string(table.SQLName)+" SET "+strings.Join(assignments, ", ")+" WHERE id = $1", args...), len(assignments) > 0
+}
+
+// isPlainlySame is a quick test, which saves encoding most fields. Fields that fail it may still be equal.
+func isPlainlySame(a, b reflect.Value) bool {
+	switch a.Kind() {
+	case reflect.Slice, reflect.Map:
+		return a.IsNil() && b.IsNil()
+	case reflect.Struct:
+		return a.IsZero() && b.IsZero()
+	default:
+		return a.Equal(b)
+	}
 }
 
 // Delete returns the statement that deletes a record.

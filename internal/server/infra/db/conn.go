@@ -16,9 +16,10 @@ import (
 const (
 	// maxPrepared bounds the prepared statements that PostgreSQL keeps for one connection.
 	maxPrepared = 256
-	// replanEvery is how many statements run before cached plans are dropped. PostgreSQL would
-	// otherwise keep a plan that it made for a small table until that table is next analyzed.
-	replanEvery = 2000
+	// Cached plans are dropped after firstReplan statements, and then after twice as many each time, up to lastReplan.
+	// PostgreSQL would otherwise keep a plan that it made for a small table until that table is next analyzed.
+	firstReplan = 2000
+	lastReplan  = 32_000
 )
 
 // conn is a connection for database/sql that can also send batches. In a transaction, it holds back
@@ -27,7 +28,8 @@ type conn struct {
 	*stdlib.Conn
 	connector    *connector
 	behindPooler bool
-	sinceReplan  int
+	// sinceReplan counts the statements since plans were last dropped, and replanAt how many there had been then.
+	sinceReplan, replanAt int
 
 	inTransaction bool
 	queued        []Statement
@@ -137,10 +139,10 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 
 // ResetSession implements driver.SessionResetter, which database/sql calls before it reuses a connection.
 func (c *conn) ResetSession(ctx context.Context) error {
-	if err := c.Conn.ResetSession(ctx); err != nil || c.behindPooler || c.sinceReplan < replanEvery {
+	if err := c.Conn.ResetSession(ctx); err != nil || c.behindPooler || c.sinceReplan < min(max(2*c.replanAt, firstReplan), lastReplan) {
 		return err
 	}
-	c.sinceReplan = 0
+	c.sinceReplan, c.replanAt = 0, c.sinceReplan
 	if err := c.pgx().PgConn().Exec(ctx, "DISCARD PLANS").Close(); err != nil {
 		return driver.ErrBadConn
 	}

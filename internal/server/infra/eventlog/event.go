@@ -9,13 +9,16 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+	"unique"
 
 	"github.com/uptrace/bun"
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/access"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/record"
 )
@@ -101,19 +104,40 @@ func (v view) conditions() []condition {
 
 func (v view) hasAudit() bool { return v.caller.Has(auth.Admin) && len(v.Types) > 0 }
 
-func (v view) matcher() func(*Event) bool {
-	conditions := v.conditions()
-	return func(e *Event) bool {
-		for _, c := range conditions {
-			if c.of(e) != c.want {
-				return false
-			}
+// matcher is a view in a form that is quick to apply, since an event may be tested against thousands.
+type matcher struct {
+	conditions []condition
+	// types has each type between spaces, or is zero for all types. Equal lists share their memory, which keeps them in the CPU's cache.
+	types    unique.Handle[string]
+	hasAudit bool
+	scope    *access.Scope // nil unless it is limited
+}
+
+func (v view) matcher() matcher {
+	m := matcher{conditions: v.conditions(), hasAudit: v.hasAudit()}
+	if len(v.Types) > 0 {
+		var list strings.Builder
+		for _, t := range v.Types {
+			list.WriteString(" " + string(t) + " ")
 		}
-		if e.Type == AuditEntryAdded && !v.hasAudit() || !v.caller.Scope.Covers(e.BotID, e.Project) {
+		m.types = unique.Make(list.String())
+	}
+	if v.caller.Scope.IsLimited() {
+		m.scope = new(v.caller.Scope)
+	}
+	return m
+}
+
+func (m *matcher) matches(e *Event) bool {
+	for _, c := range m.conditions {
+		if c.of(e) != c.want {
 			return false
 		}
-		return len(v.Types) == 0 || slices.Contains(v.Types, e.Type)
 	}
+	if e.Type == AuditEntryAdded && !m.hasAudit || m.scope != nil && !m.scope.Covers(e.BotID, e.Project) {
+		return false
+	}
+	return m.types == unique.Handle[string]{} || strings.Contains(m.types.Value(), " "+string(e.Type)+" ")
 }
 
 func (v view) where(q *bun.SelectQuery) *bun.SelectQuery {

@@ -2,11 +2,9 @@ package eventlog
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/infra/db"
@@ -19,13 +17,6 @@ const (
 	windowBytes = 4 << 20
 )
 
-// When there are many followers, this many are woken this long before the rest, so that the result they share is ready
-// by then. Otherwise all would wake only to wait for it, and compete for the CPU with the work that produces it.
-const (
-	firstWave = 256
-	headStart = 2 * time.Millisecond
-)
-
 // feed keeps the latest events of one workspace's log in memory, so that each event is read once, however many
 // followers this process has.
 type feed struct {
@@ -33,8 +24,8 @@ type feed struct {
 	grown  wake.Signal
 	stop   context.CancelFunc
 
-	mu        sync.Mutex // guards followers. Lock Log.mu first.
-	followers map[wake.Signal]struct{}
+	mu        sync.Mutex // guards followers, and replacing the window. Lock Log.mu first.
+	followers followers
 }
 
 // window is the events numbered (base, head]. It never changes: the feed replaces it.
@@ -65,14 +56,13 @@ func sizeOf(events []*Event) (bytes int) {
 	return bytes
 }
 
-// join returns the workspace's feed, which runs for as long as it has a follower. The feed signals woken whenever its
-// window is replaced.
-func (l *Log) join(b bounds, woken wake.Signal) (f *feed, leave func()) {
+// join returns the workspace's feed, which runs for as long as it has a follower.
+func (l *Log) join(b bounds, who *follower) (f *feed, leave func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if f = l.feeds[b.WorkspaceID]; f == nil {
 		ctx, stop := context.WithCancel(context.Background()) // the feed outlives the request that started it
-		f = &feed{grown: wake.NewSignal(), stop: stop, followers: map[wake.Signal]struct{}{}}
+		f = &feed{grown: wake.NewSignal(), stop: stop, followers: followers{}}
 		f.window.Store(&window{base: b.Head})
 		f.grown.Send() // the log may have grown since b was read
 		l.feeds[b.WorkspaceID] = f
@@ -80,37 +70,33 @@ func (l *Log) join(b bounds, woken wake.Signal) (f *feed, leave func()) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.followers[woken] = struct{}{}
+	f.followers.add(who)
 	return f, func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if delete(f.followers, woken); len(f.followers) == 0 {
+		if f.followers.remove(who); len(f.followers) == 0 {
 			f.stop()
 			delete(l.feeds, b.WorkspaceID)
 		}
 	}
 }
 
-func (f *feed) replace(w *window) {
-	f.window.Store(w)
-	if !f.wake(firstWave) {
-		time.AfterFunc(headStart, func() { f.wake(math.MaxInt) })
+// add puts events that were read by nextEvents in the window, unless it has them, and wakes the followers that they concern.
+func (f *feed) add(next []*Event) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	w := f.window.Load()
+	if next = slices.DeleteFunc(next, func(e *Event) bool { return e.Seq <= w.head() }); len(next) > 0 {
+		f.window.Store(w.extended(next)) // before any follower hears of them
+		f.followers.notify(w.head(), next)
 	}
 }
 
-// wake wakes up to the given number of followers, and reports whether those were all.
-func (f *feed) wake(most int) (all bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for woken := range f.followers {
-		if most--; most < 0 {
-			return false
-		}
-		woken.Send()
-	}
-	return true
+// nextEvents reads the events that follow a feed's window, as many as fit in one.
+func (l *Log) nextEvents(workspaceID id.ID, f *feed) db.Statement {
+	return db.SQL(l.nextEventsSQL, workspaceID, f.window.Load().head())
 }
 
 func (l *Log) fill(ctx context.Context, workspaceID id.ID, f *feed) {
@@ -120,33 +106,25 @@ func (l *Log) fill(ctx context.Context, workspaceID id.ID, f *feed) {
 			return
 		case <-f.grown:
 		}
-		w := f.window.Load()
-		next, err := db.Query[Event](ctx, l.db, db.SQL(l.nextEventsSQL, workspaceID, w.head()))
+		next, err := db.Query[Event](ctx, l.db, l.nextEvents(workspaceID, f))
 		l.warn(ctx, "cannot read new events", err)
-		if len(next) > 0 {
-			f.replace(w.extended(next))
-		}
 		if len(next) == windowSize || sizeOf(next) > replayBytes { // the read may have stopped at a limit
 			f.grown.Send()
 		}
+		f.add(next)
 	}
 }
 
-func (l *Log) wakeFeed(workspaceID id.ID) {
+// feedOf returns nil if the workspace has no follower in this process.
+func (l *Log) feedOf(workspaceID id.ID) *feed {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if f := l.feeds[workspaceID]; f != nil {
+	return l.feeds[workspaceID]
+}
+
+// wakeFeed has a log's feed read on, if it is behind.
+func (l *Log) wakeFeed(b bounds) {
+	if f := l.feedOf(b.WorkspaceID); f != nil && f.window.Load().head() < b.Head {
 		f.grown.Send()
 	}
-}
-
-// feedHeads returns how far each feed has read.
-func (l *Log) feedHeads() map[id.ID]int64 {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	heads := make(map[id.ID]int64, len(l.feeds))
-	for workspaceID, f := range l.feeds {
-		heads[workspaceID] = f.window.Load().head()
-	}
-	return heads
 }

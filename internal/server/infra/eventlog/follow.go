@@ -3,9 +3,7 @@ package eventlog
 import (
 	"context"
 	"iter"
-	"slices"
 
-	"github.com/errand/errand/internal/server/infra/wake"
 	"github.com/errand/errand/internal/server/record"
 )
 
@@ -30,41 +28,41 @@ func (l *Log) Follow(ctx context.Context, filter Filter, cursor record.Cursor) (
 		return nil, err
 	}
 	return func(yield func(*Event, error) bool) {
-		woken := wake.NewSignal() // one channel is much cheaper to wait for than two
-		defer context.AfterFunc(ctx, woken.Send)()
-		f, leave := l.join(b, woken)
+		me := newFollower(v)
+		defer context.AfterFunc(ctx, me.woken.Send)() // one channel is much cheaper to wait for than two
+		f, leave := l.join(b, me)
 		defer leave()
-		matches := v.matcher()
+		var few [2]*Event // saves the usual read an allocation
 		for after := start; ctx.Err() == nil; {
 			w := f.window.Load()
 			if after >= w.head() {
-				<-woken
+				after = me.wait(after)
 				continue
 			}
-			events, through, err := l.next(ctx, w, v, after)
+			events, through, err := l.next(ctx, w, &v, after, few[:0])
 			if err != nil {
 				yield(nil, err)
 				return
 			}
 			for _, e := range events {
-				if matches(e) && !yield(e, nil) {
+				if me.matches(e) && !yield(e, nil) {
 					return
 				}
 			}
-			after = through
+			after, few = through, [2]*Event{}
 		}
 	}, nil
 }
 
 // next returns the events numbered above after, up to some later number. They come from the window if it reaches back
 // that far, and otherwise from PostgreSQL.
-func (l *Log) next(ctx context.Context, w *window, v view, after int64) (events []*Event, through int64, err error) {
+func (l *Log) next(ctx context.Context, w *window, v *view, after int64, buffer []*Event) (events []*Event, through int64, err error) {
 	if after >= w.base {
 		// Copy only a few, so that a stalled follower does not keep the whole window in memory.
-		events = slices.Clone(leading(w.events[after-w.base:], replayBytes))
-		return events, after + int64(len(events)), nil
+		buffer = append(buffer, leading(w.events[after-w.base:], replayBytes)...)
+		return buffer, after + int64(len(buffer)), nil
 	}
-	events, err = l.read(ctx, v.caller.WorkspaceID, after, l.firstOf(l.within(v, after, w.base), replayBatch, replayBytes))
+	events, err = l.read(ctx, v.caller.WorkspaceID, after, l.firstOf(l.within(*v, after, w.base), replayBatch, replayBytes))
 	if len(events) > 0 {
 		return events, events[len(events)-1].Seq, err
 	}

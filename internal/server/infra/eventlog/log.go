@@ -2,7 +2,10 @@ package eventlog
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,7 +16,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/wake"
 )
 
-// numbered is the topic that is notified, with a workspace's id, when its log has grown.
+// numbered is the topic that is notified, with a workspace's id and its log's head, when that log has grown.
 const numbered wake.Topic = "events"
 
 // sweepEvery limits the delay that is caused by a lost wake-up, or by a writer that died after its commit.
@@ -36,15 +39,21 @@ type Log struct {
 	feeds map[id.ID]*feed
 }
 
-// Listener runs in each transaction that adds to a workspace's log. The new events are those numbered above after.
-type Listener func(ctx context.Context, tx *db.Tx, workspaceID id.ID, after int64) error
+// Listener runs in each transaction that may add to a workspace's log, and queues the statements that it needs to read.
+// If events are added, onNumbered gets their types after those statements have run, and may queue writes.
+type Listener func(tx *db.Tx, workspaceID id.ID) (onNumbered func(types []string))
 
 // NewLog returns a log. It delivers events only while Run is running.
 func NewLog(database *db.DB, bus *wake.Bus, log *slog.Logger) *Log {
 	l := &Log{db: database, bus: bus, log: log, unnumbered: wake.NewSet[id.ID](), feeds: map[id.ID]*feed{}}
 	next := database.NewSelect().Model((*Event)(nil)).Where("workspace_id = $1 AND seq > $2").Order("seq")
 	l.nextEventsSQL = l.firstOf(next, windowSize, windowBytes).String()
-	bus.Listen(numbered, func(workspaceID string) { l.wakeFeed(id.ID(workspaceID)) })
+	bus.Listen(numbered, func(key string) {
+		var b bounds
+		if _, err := fmt.Sscan(key, &b.WorkspaceID, &b.Head); err == nil {
+			l.wakeFeed(b)
+		}
+	})
 	return l
 }
 
@@ -107,19 +116,15 @@ func (l *Log) findUnnumbered(ctx context.Context) error {
 }
 
 func (l *Log) findStaleFeeds(ctx context.Context) error {
-	heads := l.feedHeads()
-	if len(heads) == 0 {
+	l.mu.Lock()
+	followed := slices.Collect(maps.Keys(l.feeds))
+	l.mu.Unlock()
+	if len(followed) == 0 {
 		return nil
-	}
-	followed := make([]id.ID, 0, len(heads))
-	for workspaceID := range heads {
-		followed = append(followed, workspaceID)
 	}
 	logs, err := db.All[bounds](ctx, l.db.NewSelect().Model((*bounds)(nil)).Where("workspace_id IN (?)", bun.List(followed)))
 	for _, b := range logs {
-		if b.Head > heads[b.WorkspaceID] {
-			l.wakeFeed(b.WorkspaceID)
-		}
+		l.wakeFeed(*b)
 	}
 	return err
 }

@@ -218,8 +218,9 @@ func TestOneEventWakesEveryFollowerOfACrowd(t *testing.T) {
 		w, crowd := newWorkspace(t, database), make([]wake.Signal, size)
 		t.Cleanup(w.cancel)
 		for i := range crowd {
-			crowd[i] = wake.NewSignal()
-			_, leave := l.join(bounds{WorkspaceID: w.id}, crowd[i])
+			f := newFollower(view{})
+			_, leave := l.join(bounds{WorkspaceID: w.id}, f)
+			crowd[i] = f.woken
 			t.Cleanup(leave)
 		}
 		w.begin(l, "last", 1).end(nil)
@@ -293,4 +294,43 @@ func TestAPageWithoutACursorCannotExpire(t *testing.T) {
 	p, err := raced.Page(w.ctx, Filter{}, keyset.Request{Size: 1})
 	require.NoError(t, err)
 	require.Empty(t, p.Nodes)
+}
+
+func TestAnEventWakesOnlyItsFollowersWhoSkipTheRest(t *testing.T) {
+	all := followers{}
+	join := func(v view) *follower {
+		f := newFollower(v)
+		all.add(f)
+		return f
+	}
+	left := join(view{Filter: Filter{TaskID: "task_1"}})
+	concerned := map[*follower]int64{
+		join(view{}): 11,
+		join(view{Filter: Filter{TaskID: "task_1"}}):                12,
+		join(view{Filter: Filter{SessionID: "session_1"}}):          12,
+		join(view{Filter: Filter{BotID: "bot_1"}}):                  12,
+		join(view{caller: auth.Caller{ExecutionID: "execution_1"}}): 13,
+		join(view{Filter: Filter{Types: []Type{"StepUpdated"}}}):    13,
+	}
+	others := []*follower{
+		join(view{Filter: Filter{TaskID: "task_2"}}), join(view{Filter: Filter{TaskID: "task_1", Types: []Type{"TaskDeleted"}}}),
+	}
+	all.remove(left)
+	all.notify(10, []*Event{
+		{Seq: 11, Record: Record{Type: "TaskUpdated", TaskID: "task_3"}},
+		{Seq: 12, Record: Record{Type: "TaskUpdated", TaskID: "task_1", SessionID: "session_1", BotID: "bot_1"}},
+		{Seq: 13, Record: Record{Type: "StepUpdated", TaskID: "task_1", ExecutionID: "execution_1"}},
+	})
+	for f, first := range concerned {
+		require.Len(t, f.woken, 1)
+		require.Equal(t, first-1, f.wait(2))
+	}
+	for _, f := range append(others, left) {
+		require.Empty(t, f.woken)
+	}
+
+	all.notify(13, []*Event{{Seq: 20}})
+	for _, f := range others {
+		require.EqualValues(t, 13, f.wait(2), "a gap may hide anyone's events")
+	}
 }

@@ -22,23 +22,22 @@ type bounds struct {
 	PrunedThrough int64
 }
 
+// numberSQL gives the log's new head, and the number and types of the events that it moved.
 var numberSQL = fmt.Sprintf(`WITH log AS (
 		SELECT head FROM event_logs WHERE workspace_id = $1
 	), batch AS (
 		DELETE FROM pending_events
-		WHERE workspace_id = $1 AND position = ANY (ARRAY(
-			SELECT position FROM pending_events WHERE workspace_id = $1 ORDER BY position LIMIT %d))
+		WHERE ctid = ANY (ARRAY(SELECT ctid FROM pending_events WHERE workspace_id = $1 ORDER BY position LIMIT %d))
 		RETURNING *
 	), logged AS (
 		INSERT INTO events (seq, workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, project, data)
 		SELECT head + row_number() OVER (ORDER BY position),
 			workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, project, data
 		FROM batch, log
-	), advanced AS (
-		UPDATE event_logs SET head = head + (SELECT count(*) FROM batch)
-		WHERE workspace_id = $1 AND EXISTS (SELECT FROM batch)
+	), moved AS (
+		SELECT count(*) AS n, array_agg(DISTINCT type) AS types FROM batch
 	)
-	SELECT head, (SELECT count(*) FROM batch) FROM log`, numberBatch)
+	UPDATE event_logs SET head = head + n FROM moved WHERE workspace_id = $1 AND n > 0 RETURNING head, n, types`, numberBatch)
 
 // number moves a batch of committed events into the log, and reports whether more may be left.
 //
@@ -46,17 +45,29 @@ var numberSQL = fmt.Sprintf(`WITH log AS (
 // also sees the first, so causes precede effects.
 func (l *Log) number(ctx context.Context, workspaceID id.ID) (more bool, err error) {
 	err = l.db.Transact(ctx, func(tx *db.Tx) error {
-		var head, moved int64
+		var (
+			head, moved int64
+			types       []string
+			onNumbered  = func([]string) {}
+		)
 		Lock(tx, workspaceID)
-		err := tx.Send(ctx, db.SQL(numberSQL, workspaceID).Scan(&head, &moved))
-		if more = moved == numberBatch; moved == 0 || err != nil {
-			return err
+		// The table is nearly empty whenever it is analyzed, but is full of dead rows, which only a plain index scan skips.
+		tx.Queue(db.SQL("SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true)"))
+		tx.Queue(db.SQL(numberSQL, workspaceID).Scan(&head, &moved, &types))
+		if l.Listener != nil {
+			onNumbered = l.Listener(tx, workspaceID)
 		}
-		tx.AfterCommit(func() { l.bus.Notify(numbered, string(workspaceID)) })
-		if l.Listener == nil {
-			return nil
+		if f := l.feedOf(workspaceID); f != nil { // This saves the feed a round trip.
+			var next []*Event
+			tx.Queue(db.Into(&next, l.nextEvents(workspaceID, f)))
+			tx.AfterCommit(func() { f.add(next) })
 		}
-		return l.Listener(ctx, tx, workspaceID, head)
+		err := tx.Send(ctx)
+		if more = moved == numberBatch; moved > 0 && err == nil {
+			onNumbered(types)
+			tx.AfterCommit(func() { l.bus.Notify(numbered, fmt.Sprint(workspaceID, " ", head)) })
+		}
+		return err
 	})
 	return more && err == nil, err
 }

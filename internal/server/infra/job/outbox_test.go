@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -48,10 +49,10 @@ func (f fixture) set(waits ...time.Duration) {
 // dueAfter moves the clock, and returns what the relay then hands over.
 func (f fixture) dueAfter(wait time.Duration) (due []Job) {
 	f.clock.Advance(wait)
-	_, err := f.poll(f.t.Context(), true, func(_ context.Context, jobs []Job) error {
+	_, err := relay{Outbox: f.Outbox, hasBacklog: wake.NewSignal(), enqueue: func(_ context.Context, jobs []Job) error {
 		due = jobs
 		return nil
-	})
+	}}.poll(f.t.Context(), true)
 	require.NoError(f.t, err)
 	return due
 }
@@ -131,4 +132,63 @@ func TestTheBacklogHoldsDueJobsThatAreNotWaitingOutAFailure(t *testing.T) {
 	expect(1, time.Minute) // a hand-over succeeds in PostgreSQL even while Redis is down
 	require.NoError(t, f.Postpone(t.Context(), handedOver, time.Minute))
 	expect(0, 0)
+}
+
+// setMany sets jobs that are due now.
+func (f fixture) setMany(workspaceID id.ID, kind Kind, n int) {
+	jobs := make([]Job, n)
+	for i := range jobs {
+		jobs[i] = Job{Kind: kind, Subject: id.ID(fmt.Sprint(workspaceID, i)), WorkspaceID: workspaceID, DueAt: f.db.Now()}
+	}
+	require.NoError(f.t, f.db.Transact(f.t.Context(), func(tx *db.Tx) error { f.Set(tx, jobs...); return nil }))
+	f.clock.Advance(time.Microsecond)
+}
+
+// countByOwner counts jobs by the first letter of their workspace, and their kind.
+func countByOwner(jobs []Job) map[string]int {
+	counts := map[string]int{}
+	for _, j := range jobs {
+		counts[string(j.Subject[:1])+" "+string(j.Kind)]++
+	}
+	return counts
+}
+
+func TestWorkspacesAndKindsTakeTurnsWhenManyJobsAreDue(t *testing.T) {
+	f := newFixture(t)
+	fromBacklog := func() []Job {
+		jobs, err := f.take(t.Context(), takeBacklogSQL, f.db.Now())
+		require.NoError(t, err)
+		return jobs
+	}
+	f.setMany("a", "slot", 1000)
+	f.setMany("a", "timeout", 1)
+	f.setMany("b", "slot", 2)
+	require.Equal(t, map[string]int{"a slot": relayBatch}, countByOwner(f.dueAfter(0)))
+	require.Equal(t, map[string]int{"a slot": fairShare, "a timeout": 1, "b slot": 2}, countByOwner(f.dueAfter(0)))
+	require.Empty(t, f.dueAfter(0))
+	require.Equal(t, map[string]int{"a slot": relayBatch}, countByOwner(fromBacklog()))
+
+	f.setMany("c", "slot", 1000)
+	require.Len(t, f.dueAfter(0), relayBatch)
+	require.InDelta(t, relayBatch/2, countByOwner(fromBacklog())["c slot"], 1)
+
+	due, _, err := f.Backlog(t.Context())
+	require.NoError(t, err)
+	require.EqualValues(t, 2003, due)
+}
+
+func TestAJobThatGoesStraightToTheRelayIsHandedOverAgainIfItIsLost(t *testing.T) {
+	f := newFixture(t)
+	f.isRelaying.Store(true)
+	require.Error(t, f.db.Transact(t.Context(), func(tx *db.Tx) error {
+		f.Set(tx, Job{Kind: "kind", Subject: "other", DueAt: tx.Now})
+		return errors.New("rolled back")
+	}))
+	f.set(0)
+	require.Len(t, f.direct, 1)
+	lost := <-f.direct
+	require.Empty(t, f.dueAfter(HandOverAgainAfter-time.Microsecond))
+	require.Len(t, f.dueAfter(time.Microsecond), 1)
+	require.NoError(t, f.Do(t.Context(), *lost, succeed))
+	require.Empty(t, f.dueAfter(time.Hour))
 }

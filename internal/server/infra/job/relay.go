@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/errand/errand/internal/server/infra/db"
@@ -20,20 +21,64 @@ const (
 	relayBatch   = 50
 )
 
-// Relay passes each job to enqueue when it is due, and again for as long as its row remains, until ctx ends. Any number
-// of relays may run at once. While enqueue blocks, the other due jobs wait in PostgreSQL, where waiting costs nothing.
-func (o *Outbox) Relay(ctx context.Context, enqueue func(context.Context, []Job) error, log *slog.Logger) {
+// nextHandOver returns when a job that is handed over now is assumed to be lost.
+func nextHandOver(now time.Time) time.Time { return now.Add(HandOverAgainAfter) }
+
+// Enqueue passes jobs to the workers, and returns once they have room for more.
+type Enqueue func(context.Context, []Job) error
+
+// Relay passes each job to enqueue or enqueueBacklog when it is due, and again for as long as its row remains, until ctx ends.
+// Any number of processes may relay at once. While a queue is full, its other jobs wait in PostgreSQL, where waiting costs nothing.
+func (o *Outbox) Relay(ctx context.Context, enqueue, enqueueBacklog Enqueue, log *slog.Logger) {
+	r := relay{Outbox: o, enqueue: enqueue, enqueueBacklog: enqueueBacklog, hasBacklog: wake.NewSignal(), log: log}
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	loops.Go(func() { r.relayDirect(ctx) })
+	loops.Go(func() { r.relayBacklog(ctx) })
+	r.relayDue(ctx)
+}
+
+// relay is one process's loops, one for each way in which a job reaches Asynq.
+type relay struct {
+	*Outbox
+	enqueue, enqueueBacklog Enqueue
+	hasBacklog              wake.Signal
+	log                     *slog.Logger
+}
+
+func (r relay) warn(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		r.log.WarnContext(ctx, "cannot hand jobs to the workers; they wait in PostgreSQL", "error", err)
+	}
+}
+
+func (r relay) relayDirect(ctx context.Context) {
+	r.isRelaying.Store(true)
+	defer r.isRelaying.Store(false)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case first := <-r.direct:
+			jobs := []Job{*first}
+			for range min(len(r.direct), relayBatch-1) {
+				jobs = append(jobs, *<-r.direct)
+			}
+			r.warn(ctx, r.enqueue(ctx, jobs))
+		}
+	}
+}
+
+func (r relay) relayDue(ctx context.Context) {
 	woken := wake.NewSignal()
-	o.bus.Listen(added, func(string) { woken.Send() })
+	r.bus.Listen(added, func(string) { woken.Send() })
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 
 	for expected := true; ctx.Err() == nil; {
-		wait, err := o.poll(ctx, expected, enqueue)
-		if err != nil && ctx.Err() == nil {
-			log.WarnContext(ctx, "cannot hand jobs to the workers; they wait in PostgreSQL", "error", err)
-		}
-		due := o.db.Clock.NewTimer(wait)
+		wait, err := r.poll(ctx, expected)
+		r.warn(ctx, err)
+		due := r.db.Clock.NewTimer(wait)
 		select {
 		case <-ctx.Done():
 		case <-woken:
@@ -48,37 +93,49 @@ func (o *Outbox) Relay(ctx context.Context, enqueue func(context.Context, []Job)
 }
 
 // poll hands over jobs if some are expected to be due, and returns how long to wait before the next poll.
-func (o *Outbox) poll(ctx context.Context, expected bool, enqueue func(context.Context, []Job) error) (time.Duration, error) {
+func (r relay) poll(ctx context.Context, expected bool) (time.Duration, error) {
 	var (
-		jobs []Job
-		next sql.NullTime
-		now  = o.db.Now()
-		err  error
+		jobs       []Job
+		next       sql.NullTime
+		hasBacklog bool
+		now        = r.db.Now()
+		err        error
 	)
 	if expected {
-		if jobs, err = o.takeDue(ctx, now); len(jobs) > 0 {
-			err = enqueue(ctx, jobs)
+		if jobs, err = r.take(ctx, takeDueSQL, now); len(jobs) > 0 {
+			err = r.enqueue(ctx, jobs)
 		}
 	}
 	if err == nil {
-		err = o.db.Send(ctx, db.SQL("SELECT min(hand_over_at) FROM jobs").Scan(&next))
+		err = r.db.Send(ctx, db.SQL(`SELECT (SELECT min(hand_over_at) FROM jobs WHERE turn IS NULL),
+			(SELECT min(turn) FROM jobs) IS NOT NULL`).Scan(&next, &hasBacklog))
+	}
+	if hasBacklog {
+		r.hasBacklog.Send()
 	}
 	switch {
 	case err != nil || !next.Valid:
 		return pollInterval, err
 	case expected && len(jobs) == 0 && !next.Time.After(now):
 		return 10 * time.Millisecond, nil // another transaction holds them
+	case len(jobs) == relayBatch:
+		return 0, r.fillBacklog(ctx, now)
 	}
-	return next.Time.Sub(o.db.Now()), nil
+	return next.Time.Sub(r.db.Now()), nil
 }
 
-var takeDueSQL = fmt.Sprintf(`UPDATE jobs SET hand_over_at = $1
-	WHERE ctid = ANY (ARRAY(SELECT ctid FROM jobs WHERE hand_over_at <= $2 ORDER BY hand_over_at LIMIT %d FOR UPDATE SKIP LOCKED))
-	AND %s RETURNING kind, subject, due_at, generation, hand_over_at`, relayBatch, db.Unflushed)
+var takeDueSQL = takeSQL("turn IS NULL", "hand_over_at")
 
-// takeDue marks a batch of jobs as handed over.
-func (o *Outbox) takeDue(ctx context.Context, now time.Time) (jobs []Job, err error) {
-	rows, err := db.Query[Job](ctx, o.db, db.SQL(takeDueSQL, now.Add(HandOverAgainAfter), now))
+// takeSQL marks the first jobs that are due at $2 and meet a condition as handed over until $1.
+func takeSQL(condition, order string) string {
+	return fmt.Sprintf(`UPDATE jobs SET hand_over_at = $1, turn = NULL
+		WHERE ctid = ANY (ARRAY(SELECT ctid FROM jobs WHERE %s AND hand_over_at <= $2 ORDER BY %s LIMIT %d FOR UPDATE SKIP LOCKED))
+		AND %s RETURNING kind, subject, due_at, generation, hand_over_at`, condition, order, relayBatch, db.Unflushed)
+}
+
+// take marks a batch of jobs as handed over.
+func (o *Outbox) take(ctx context.Context, statement string, now time.Time) (jobs []Job, err error) {
+	rows, err := db.Query[Job](ctx, o.db, db.SQL(statement, nextHandOver(now), now))
 	if err != nil {
 		return nil, err
 	}
@@ -95,8 +152,8 @@ func (o *Outbox) takeDue(ctx context.Context, now time.Time) (jobs []Job, err er
 func (o *Outbox) Backlog(ctx context.Context) (due int64, oldest time.Duration, err error) {
 	var since sql.NullTime
 	now := o.db.Now()
-	err = o.db.NewRaw("SELECT count(*), min(due_at) FROM jobs WHERE hand_over_at <= ? AND due_at <= ?",
-		now.Add(HandOverAgainAfter), now).Scan(ctx, &due, &since)
+	err = o.db.NewRaw("SELECT count(*), min(due_at) FROM jobs WHERE (turn IS NULL AND hand_over_at <= ? OR turn IS NOT NULL) AND due_at <= ?",
+		nextHandOver(now), now).Scan(ctx, &due, &since)
 	if since.Valid {
 		oldest = now.Sub(since.Time)
 	}

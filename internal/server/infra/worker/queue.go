@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"strconv"
@@ -29,32 +30,51 @@ type envelope struct {
 	ReturnTo string `json:",omitempty"`
 }
 
-// queues are the two Asynq queues that a worker serves.
+// queues are the Asynq queues that a worker serves.
 type queues struct {
 	// shared is where every relay puts its jobs.
 	shared string
+	// backlog is where they put the jobs that are beyond their workspace's share. It has few workers, so that the others stay quick.
+	backlog string
 	// own is this worker's private queue. Workers whose clocks are behind return the jobs of this worker's relay to it.
-	own   string
-	redis *redis.Client
-	bus   *wake.Bus
+	own    string
+	redis  *redis.Client
+	client *asynq.Client
+	bus    *wake.Bus
+}
+
+func newQueues(name string, client *redis.Client, bus *wake.Bus) queues {
+	return queues{
+		shared: name, backlog: name + "-backlog", own: name + ownMark + rand.Text(),
+		redis: client, client: asynq.NewClientFromRedisClient(client), bus: bus,
+	}
 }
 
 // enqueue puts jobs in the shared queue, and returns once there is room for more.
 func (q queues) enqueue(ctx context.Context, jobs []job.Job) error {
+	return q.enqueueIn(ctx, q.shared, jobs)
+}
+
+// enqueueBacklog is enqueue for the backlog's queue.
+func (q queues) enqueueBacklog(ctx context.Context, jobs []job.Job) error {
+	return q.enqueueIn(ctx, q.backlog, jobs)
+}
+
+func (q queues) enqueueIn(ctx context.Context, queue string, jobs []job.Job) error {
 	for _, j := range jobs {
-		if err := q.add(ctx, q.shared, envelope{Job: j, ReturnTo: q.own}); err != nil {
+		if err := q.add(ctx, queue, envelope{Job: j, ReturnTo: q.own}); err != nil {
 			return err
 		}
 	}
-	return q.awaitRoom(ctx)
+	return q.awaitRoom(ctx, queue)
 }
 
-// awaitRoom waits until the shared queue is short, to keep a backlog out of Redis. A job that waits there is soon
+// awaitRoom waits until a queue is short, so that few jobs wait in Redis. A job that waits there is soon
 // assumed to be lost, and handed over again.
-func (q queues) awaitRoom(ctx context.Context) error {
+func (q queues) awaitRoom(ctx context.Context, queue string) error {
 	for {
 		lines := q.redis.Pipeline()
-		shared, own := lines.LLen(ctx, pendingKey(q.shared)), lines.LLen(ctx, pendingKey(q.own))
+		shared, own := lines.LLen(ctx, pendingKey(queue)), lines.LLen(ctx, pendingKey(q.own))
 		if _, err := lines.Exec(ctx); err != nil || shared.Val()+own.Val() < maxQueueLength {
 			return err
 		}
@@ -73,11 +93,8 @@ func (q queues) add(ctx context.Context, queue string, p envelope) error {
 		return err
 	}
 	defer q.bus.Notify(enqueued, queue)
-	// A client registers its queue only once. After Redis is flushed, a reused client would leave the queue unknown to
-	// the sweep.
-	client := asynq.NewClientFromRedisClient(q.redis)
 	t := asynq.NewTask(string(p.Kind), payload, asynq.Queue(queue), asynq.MaxRetry(0), asynq.Timeout(jobTimeout))
-	if _, err = client.EnqueueContext(ctx, t, asynq.TaskID(nameOf(p.Job))); !errors.Is(err, asynq.ErrTaskIDConflict) {
+	if _, err = q.client.EnqueueContext(ctx, t, asynq.TaskID(nameOf(p.Job))); !errors.Is(err, asynq.ErrTaskIDConflict) {
 		return err
 	}
 	// Asynq already has the job. If it is pending, a copy would only lengthen the queue. If it is active, its worker
@@ -86,7 +103,7 @@ func (q queues) add(ctx context.Context, queue string, p envelope) error {
 	if q.redis.LPos(ctx, pendingKey(queue), nameOf(p.Job), redis.LPosArgs{}).Err() == nil {
 		return nil
 	}
-	_, err = client.EnqueueContext(ctx, t)
+	_, err = q.client.EnqueueContext(ctx, t)
 	return err
 }
 

@@ -20,7 +20,7 @@ import (
 func TestAJobIsQueuedAgainWhenRedisEvictsOnlyThePendingList(t *testing.T) {
 	t.Parallel()
 	_, client := newRedis(t)
-	q := queues{shared: "jobs", own: "own", redis: client, bus: wake.NewBus()}
+	q := newQueues("jobs", client, wake.NewBus())
 	for range 2 {
 		require.NoError(t, q.enqueue(t.Context(), []job.Job{{Kind: "kind", Subject: "subject", Generation: 1}}))
 		require.EqualValues(t, 1, client.Del(t.Context(), pendingKey("jobs")).Val())
@@ -32,7 +32,7 @@ func TestASweepRemovesWhatKilledWorkersLeftAndNothingElse(t *testing.T) {
 	ctx := t.Context()
 	_, client := newRedis(t)
 	const killed, living, foreign = "jobs" + ownMark + "killed", "jobs" + ownMark + "living", "other" + ownMark + "killed"
-	q := queues{shared: "jobs", own: "own", redis: client, bus: wake.NewBus()}
+	q := newQueues("jobs", client, wake.NewBus())
 	inspector := asynq.NewInspectorFromRedisClient(client)
 	for _, name := range []string{q.shared, killed, living, foreign} {
 		require.NoError(t, q.add(ctx, name, envelope{Job: job.Job{Kind: "kind", Subject: "subject"}}))
@@ -49,7 +49,7 @@ func TestASweepRemovesWhatKilledWorkersLeftAndNothingElse(t *testing.T) {
 	eventually(t, func() bool { return len(client.Keys(ctx, "asynq:servers:*").Val()) == 1 })
 
 	require.NoError(t, q.sweep(ctx))
-	require.ElementsMatch(t, []string{q.shared, living, foreign}, client.SMembers(ctx, allQueuesKey).Val())
+	require.ElementsMatch(t, []string{q.shared, q.backlog, q.own, living, foreign}, client.SMembers(ctx, allQueuesKey).Val())
 	require.Empty(t, client.Keys(ctx, "*"+killed+"*").Val())
 	require.Empty(t, client.Keys(ctx, "asynq:{jobs}:t:*").Val())
 	require.EqualValues(t, 1, client.ZCard(ctx, "asynq:servers").Val())

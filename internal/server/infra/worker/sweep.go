@@ -35,6 +35,10 @@ func (q queues) sweepPeriodically(ctx context.Context) {
 // sweep removes what killed workers leave in Redis: their private queues, their heartbeats, and the tasks that Asynq
 // archived when their leases expired. No job can be lost, because every job is still in the outbox.
 func (q queues) sweep(ctx context.Context) error {
+	// Asynq's client lists a queue only once, so a Redis that has been flushed since does not know of it.
+	if err := q.redis.SAdd(ctx, allQueuesKey, q.shared, q.backlog, q.own).Err(); err != nil {
+		return err
+	}
 	inspector := asynq.NewInspectorFromRedisClient(q.redis)
 	names, err := inspector.Queues()
 	if err != nil {
@@ -47,7 +51,7 @@ func (q queues) sweep(ctx context.Context) error {
 	for _, name := range names {
 		served := slices.ContainsFunc(living, func(s *asynq.ServerInfo) bool { return s.Queues[name] > 0 })
 		switch {
-		case name == q.shared || name == q.own:
+		case name == q.shared || name == q.backlog || name == q.own:
 			_, failure := inspector.DeleteAllArchivedTasks(name)
 			err = errors.Join(err, failure)
 		case strings.HasPrefix(name, q.shared+ownMark) && !served:

@@ -6,9 +6,9 @@ package worker
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
@@ -48,7 +48,7 @@ type Config struct {
 // Run relays and runs jobs until ctx ends, and then waits for those in progress.
 func Run(ctx context.Context, config Config) error {
 	client := redis.NewClient(config.Redis)
-	q := queues{shared: config.Queue, own: config.Queue + ownMark + rand.Text(), redis: client, bus: config.Bus}
+	q := newQueues(config.Queue, client, config.Bus)
 	p := &processor{Config: config, queues: q}
 	stopRuns := p.start(ctx)
 
@@ -67,10 +67,12 @@ func Run(ctx context.Context, config Config) error {
 			_ = client.Close() // last: Asynq's subscriber panics if its client is closed under it
 		})
 	}()
-	client.AddHook(newParking(ctx, q.shared, config.Bus))
-	client.AddHook(newParking(ctx, q.own, config.Bus))
-	// One Asynq server per queue, so that fetching from the shared queue does not also poll the other.
-	for name, slots := range map[string]int{q.shared: concurrency, q.own: concurrency / 2} {
+	slotsOf := map[string]int{q.shared: concurrency, q.own: concurrency / 2, q.backlog: min(concurrency, runtime.GOMAXPROCS(0))}
+	for name := range slotsOf {
+		client.AddHook(newParking(ctx, name, config.Bus))
+	}
+	// One Asynq server per queue, so that fetching from the shared queue does not also poll the others.
+	for name, slots := range slotsOf {
 		server := asynq.NewServerFromRedisClient(client, asynq.Config{
 			Concurrency:       slots,
 			Queues:            map[string]int{name: 1},
@@ -88,7 +90,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 
 	stopping.Go(func() { q.sweepPeriodically(ctx) })
-	stopping.Go(func() { config.Outbox.Relay(ctx, q.enqueue, config.Log) }) // go-redis ignores a cancelled context
+	stopping.Go(func() { config.Outbox.Relay(ctx, q.enqueue, q.enqueueBacklog, config.Log) }) // go-redis ignores a cancelled context
 	<-ctx.Done()
 	return nil
 }

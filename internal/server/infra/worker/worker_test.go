@@ -60,7 +60,7 @@ func TestAnIdleAsynqParksInTheHook(t *testing.T) {
 func TestAJobThatWaitsItsTurnIsNotQueuedTwiceEvenAfterAWipe(t *testing.T) {
 	t.Parallel()
 	_, client := newRedis(t)
-	q := queues{shared: "jobs", own: "own", redis: client, bus: wake.NewBus()}
+	q := newQueues("jobs", client, wake.NewBus())
 	for range 2 {
 		for range 3 {
 			require.NoError(t, q.enqueue(t.Context(), []job.Job{{Kind: "kind", Subject: "subject", Generation: 1}}))

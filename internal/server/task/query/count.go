@@ -2,8 +2,10 @@ package query
 
 import (
 	"context"
+	"math"
 
 	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/schema"
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/text"
@@ -53,6 +55,36 @@ func (s *Reader) Count(ctx context.Context, f Filter) (counts *Counts, err error
 		ColumnExpr(sum, weight, bun.Safe("open_questions > 0"), bun.Ident("needs_action")).
 		ColumnExpr(sum, weight, true, bun.Ident("total")).
 		Scan(ctx, counts)
+}
+
+// CountUpTo is Count, but stops at a limit in each group if it has to visit the tasks. It leaves out Total.
+func (s *Reader) CountUpTo(ctx context.Context, f Filter, limit int) (*Counts, error) {
+	caller, err := auth.From(ctx)
+	if err = fault.First(err, fault.Range("upTo", limit, 1, math.MaxInt32), text.CheckLine("filter.project", f.Project)); err != nil {
+		return nil, err
+	}
+	if f.fitsStoredCounts() {
+		return s.Count(ctx, f)
+	}
+	matching, err := s.searchForPage(ctx, f.narrow(tasksOf), f.Search)
+	if err != nil {
+		return nil, err
+	}
+	q := s.db.NewSelect()
+	for _, group := range []struct {
+		name      bun.Ident
+		condition schema.QueryAppender
+	}{
+		{"in_progress", GroupInProgress.condition()},
+		{"upcoming", GroupUpcoming.condition()},
+		{"finished", GroupFinished.condition()},
+		{"needs_action", bun.SafeQuery("? AND open_questions > 0", GroupInProgress.condition())}, // which has an index
+	} {
+		first := matching(s.db, caller).Column("position").Where("?", group.condition).Order("position DESC").Limit(int64(limit))
+		q.ColumnExpr("(SELECT count(*) FROM (?) AS first) AS ?", first, group.name)
+	}
+	counts := &Counts{}
+	return counts, q.Scan(ctx, counts)
 }
 
 // Unfinished counts the unfinished executions of all workspaces, by status, for the server's operator. It counts tasks,

@@ -65,7 +65,7 @@ func (tx *Tx) lock(ctx context.Context, lockTask, selectExecution db.Statement, 
 func (tx *Tx) setLocked(t *engine.Task, e *engine.Execution) {
 	tx.Now = tx.store.DB.Now() // The wait for the lock may have been long, and a task's history must not run backwards.
 	if tx.state.TaskID = ""; t != nil {
-		tx.state.TaskID = t.ID
+		tx.state.TaskID, tx.lockedWorkspaceID = t.ID, t.WorkspaceID
 		engine.Tasks.Set(&tx.state, t.ID, t)
 	}
 	if e != nil {

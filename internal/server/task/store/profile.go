@@ -14,15 +14,16 @@ type Profile []preload
 
 // The profiles for LockExecution.
 var (
-	ForSteps    = Profile{with(engine.Steps, theExecution)}
-	ForBudget   = Profile{with(engine.Sessions, itsSessionIfBudgeted), with(engine.SessionSpend, itsSessionIfBudgeted), with(engine.BotCaps, itsBot)}
-	ForUsage    = slices.Concat(ForBudget, Profile{with(engine.Subtasks, itsSubtask)})
-	ForSession  = Profile{with(engine.Sessions, itsSession)}
-	ForDiffs    = Profile{with(engine.Sessions, itsSession), with(engine.Subtasks, itsSubtask)}
-	ForDispatch = Profile{with(engine.Bots, itsBot), with(engine.BotCaps, itsBot)}
-	ForChecks   = Profile{with(engine.Checks, theExecution)}
-	ForClaim    = Profile{with(engine.Sessions, itsSession), with(engine.ExecutionPrompts, theExecution)}
-	ForFinish   = Profile{
+	ForSteps     = Profile{with(engine.Steps, theExecution)}
+	ForBudget    = Profile{with(engine.Sessions, itsSessionIfBudgeted), with(engine.SessionSpend, itsSessionIfBudgeted), with(engine.BotCaps, itsBot)}
+	ForUsage     = slices.Concat(ForBudget, Profile{with(engine.Subtasks, itsSubtask)})
+	ForSession   = Profile{with(engine.Sessions, itsSession)}
+	ForDiffs     = Profile{with(engine.Sessions, itsSession), with(engine.Subtasks, itsSubtask)}
+	ForDispatch  = Profile{with(engine.Bots, itsBot), with(engine.BotCaps, itsBot)}
+	ForChecks    = Profile{with(engine.Checks, theExecution)}
+	ForHeartbeat = Profile{with(engine.UnreadMessages, theExecution)}
+	ForClaim     = Profile{with(engine.Sessions, itsSession), with(engine.ExecutionPrompts, theExecution)}
+	ForFinish    = Profile{
 		with(engine.Steps, theExecution), with(engine.UnreadMessages, theExecution), with(engine.Sessions, itsSession), with(engine.Queues, itsSession),
 		with(engine.PretaskContents, itsPretask), with(engine.SessionSpend, itsSessionIfBudgeted), with(engine.BlockedSessions, itsTask),
 		with(engine.Checks, theExecution),

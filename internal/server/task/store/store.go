@@ -40,6 +40,8 @@ type Tx struct {
 	// caller is zero when the server acts. It may then lock anything.
 	caller auth.Caller
 	state  engine.State
+	// lockedWorkspaceID is that of the locked task, if there is one.
+	lockedWorkspaceID id.ID
 }
 
 // Rule is what a use case asks of the engine. It may run several times, so it must not have effects of its own.

@@ -48,8 +48,8 @@ func (tx *Tx) Write(ctx context.Context, effects *engine.Effects) error {
 		tx.Queue(query.AddUsage(entry, tx.Now))
 	}
 	tx.writeCalls(effects)
-	tx.store.Jobs.Cancel(tx.Tx, outboxJobs(effects.CancelJobs)...)
-	tx.store.Jobs.Set(tx.Tx, outboxJobs(effects.SetJobs)...)
+	tx.store.Jobs.Cancel(tx.Tx, outboxJobs(effects.CancelJobs, "")...)
+	tx.store.Jobs.Set(tx.Tx, outboxJobs(effects.SetJobs, cmp.Or(tx.caller.WorkspaceID, tx.lockedWorkspaceID))...)
 	tx.AppendEvents(effects.Events...)
 	return nil
 }
@@ -76,10 +76,10 @@ func (tx *Tx) writeCalls(effects *engine.Effects) {
 	}
 }
 
-func outboxJobs(jobs []engine.Job) []job.Job {
+func outboxJobs(jobs []engine.Job, workspaceID id.ID) []job.Job {
 	converted := make([]job.Job, len(jobs))
 	for i, j := range jobs {
-		converted[i] = job.Job{Kind: job.Kind(j.Kind), Subject: j.Subject, DueAt: j.DueAt}
+		converted[i] = job.Job{Kind: job.Kind(j.Kind), Subject: j.Subject, DueAt: j.DueAt, WorkspaceID: workspaceID}
 	}
 	return converted
 }

@@ -36,14 +36,16 @@ func (s *Service) Handlers() map[job.Kind]job.Handler {
 }
 
 // Wake is an [eventlog.Listener]. It sets the job of each webhook that subscribes to one of the new events.
-func (s *Service) Wake(ctx context.Context, tx *db.Tx, workspaceID id.ID, after int64) error {
-	wanting, err := db.Query[Webhook](ctx, tx, db.SQL(`SELECT id FROM webhooks w WHERE workspace_id = $1 AND NOT disabled
-		AND (types = '{}' OR EXISTS (SELECT FROM events WHERE workspace_id = $1 AND seq > $2 AND type = ANY (w.types)))
-		ORDER BY id`, workspaceID, after))
-	for _, w := range wanting {
-		s.Jobs.Set(tx, job.Job{Kind: deliverJob, Subject: w.ID, DueAt: tx.Now})
+func (s *Service) Wake(tx *db.Tx, workspaceID id.ID) func(types []string) {
+	var webhooks []*Webhook
+	tx.Queue(db.Into(&webhooks, db.SQL("SELECT id, types::text FROM webhooks WHERE workspace_id = $1 AND NOT disabled ORDER BY id", workspaceID)))
+	return func(types []string) {
+		for _, w := range webhooks {
+			if len(w.Types) == 0 || slices.ContainsFunc(types, func(t string) bool { return slices.Contains(w.Types, t) }) {
+				s.Jobs.Set(tx, job.Job{Kind: deliverJob, Subject: w.ID, DueAt: tx.Now, WorkspaceID: workspaceID})
+			}
+		}
 	}
-	return err
 }
 
 // load returns a webhook, or nil if it has been deleted.

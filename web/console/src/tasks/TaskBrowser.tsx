@@ -2,12 +2,14 @@ import { CalendarClock, CircleCheck, Coffee, ListChecks, ListFilter, Plus, Searc
 import type { ReactNode } from "react";
 import { lazy, Suspense, useCallback, useState } from "react";
 import { useViewer } from "../account/viewer";
+import type { TaskFilter } from "../api/generated";
 import { TasksCountsDocument } from "../api/generated";
 import { useLive } from "../api/live";
 import { useAddress } from "../ui/address";
 import { Button, ButtonLink } from "../ui/Button";
 import { SearchBox } from "../ui/SearchBox";
 import { Empty, Loading, Pending } from "../ui/States";
+import type { Tab } from "../ui/Tabs";
 import { Tabs } from "../ui/Tabs";
 import { conditionsOf, filterNames } from "./filters";
 import { groups, movesTask } from "./groups";
@@ -28,6 +30,14 @@ interface Props {
   taskId?: string;
 }
 
+/** With a search, a project or a period, TasksCounts stops one past this. */
+const countedUpTo = 1000;
+
+function shownCount(count: number | undefined, filter: TaskFilter): Pick<Tab, "count" | "hasMore"> {
+  const isCapped = Boolean(filter.search || filter.project || filter.updatedSince || filter.updatedUntil);
+  return isCapped && count !== undefined && count > countedUpTo ? { count: countedUpTo, hasMore: true } : { count };
+}
+
 /** The tabs, the search and the list of the workspace's tasks, or of one bot's. */
 export function TaskBrowser({ path, botId, taskId }: Props): ReactNode {
   const { params, to, replace } = useAddress();
@@ -42,7 +52,7 @@ export function TaskBrowser({ path, botId, taskId }: Props): ReactNode {
     to: to({ tab: each.slug }),
     label: each.label,
     current: each.group === group,
-    count: (data ?? previous)?.taskCounts[each.counted],
+    ...shownCount((data ?? previous)?.taskCounts[each.counted], conditions),
   }));
   return (
     <div className={styles.browser} tabIndex={-1} data-holds-focus>

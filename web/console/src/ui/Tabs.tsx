@@ -8,6 +8,8 @@ export interface Tab {
   label: string;
   current: boolean;
   count?: number;
+  /** Whether there are more than `count`. */
+  hasMore?: boolean;
 }
 
 /** Tabs that are links, so that each has a URL. */
@@ -17,7 +19,9 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): ReactNode
       {tabs.map((tab) => (
         <Link key={tab.label} to={tab.to} aria-current={tab.current ? "page" : undefined}>
           {tab.label}
-          {tab.count !== undefined && <span className={styles.count}> {number(tab.count)}</span>}
+          {tab.count !== undefined && (
+            <span className={styles.count}>{` ${tab.hasMore ? "over " : ""}${number(tab.count)}`}</span>
+          )}
         </Link>
       ))}
     </nav>

@@ -17,7 +17,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/agent/agenttest"
@@ -28,6 +30,7 @@ type Model struct {
 	server  *httptest.Server
 	home    string
 	closing chan struct{}
+	delay   atomic.Int64
 
 	mu       sync.Mutex // guards the rest
 	scripts  map[string][]Reply
@@ -40,16 +43,28 @@ type Model struct {
 // NewModel starts a model that lasts as long as the test.
 func NewModel(t testing.TB) *Model {
 	t.Helper()
-	m := &Model{home: t.TempDir(), closing: make(chan struct{}), scripts: map[string][]Reply{}, refused: map[string]Reply{}}
+	m := StartModel(t.TempDir())
+	t.Cleanup(m.Close)
+	return m
+}
+
+// StartModel is NewModel outside a test. home is an empty folder for Claude Code.
+func StartModel(home string) *Model {
+	m := &Model{home: home, closing: make(chan struct{}), scripts: map[string][]Reply{}, refused: map[string]Reply{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /v1/messages", m.answer)
 	m.server = httptest.NewServer(routes)
-	t.Cleanup(func() {
-		close(m.closing)
-		m.server.Close()
-	})
 	return m
 }
+
+// Close stops a model that StartModel started.
+func (m *Model) Close() {
+	close(m.closing)
+	m.server.Close()
+}
+
+// Delay makes each reply take this long, for a benchmark.
+func (m *Model) Delay(d time.Duration) { m.delay.Store(int64(d)) }
 
 // URL is the base of the API, without /v1.
 func (m *Model) URL() string { return m.server.URL }
@@ -95,6 +110,7 @@ func (m *Model) answer(w http.ResponseWriter, r *http.Request) {
 	}
 	request := body.read()
 	reply := m.next(&request)
+	time.Sleep(time.Duration(m.delay.Load()))
 	if reply.hold != nil && !reply.hold.wait(r.Context().Done(), m.closing) {
 		return
 	}

@@ -31,13 +31,15 @@ func (s *Signal) Broadcast() {
 	s.next = make(chan struct{})
 }
 
-// For returns when signalled is closed, ctx ends or the timeout has passed.
-func For(ctx context.Context, signalled <-chan struct{}, timeout time.Duration) {
+// For returns when signalled is closed, ctx ends or the timeout has passed. It reports whether it was the first.
+func For(ctx context.Context, signalled <-chan struct{}, timeout time.Duration) (wasSignalled bool) {
 	select {
 	case <-signalled:
+		return true
 	case <-ctx.Done():
 	case <-time.After(timeout):
 	}
+	return false
 }
 
 // Sleep returns when ctx ends or the duration has passed.

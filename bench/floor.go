@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// In these statements $1 is the run's number, and the ids of the workspace and the bot are written in place of WORKSPACE and BOT.
+const (
+	eventSQL = `INSERT INTO events (seq, workspace_id, type, at, bot_id, task_id, session_id, execution_id, data)
+		VALUES (1000 + $1::text::int * 20 + %d, WORKSPACE, 'Event', now(), BOT, $1, $1, $1, '{}')`
+	jobSQL = `INSERT INTO jobs (subject, kind, due_at, hand_over_at) VALUES ($1, '%s', now(), now())`
+)
+
+// floorWrite is one transaction of a run: its statements, and how many events it adds.
+type floorWrite struct {
+	statements []string
+	events     int
+}
+
+func floorWrites() []floorWrite {
+	writes := []floorWrite{
+		{[]string{
+			`INSERT INTO documents VALUES ($1, WORKSPACE, $1, NULL, 1, $1, BOT, now(), now())`,
+			`INSERT INTO document_versions (id, workspace_id, document_id, version, content, updated_by_id, created_at)
+				VALUES ($1, WORKSPACE, $1, 1, 'Count the words in README.md.', BOT, now())`,
+			`INSERT INTO tasks (id, workspace_id, bot_id, creator_id, document_id, title, search_text, worktree, initial_pretasks, timeout_seconds,
+				max_attempts, schedule_type, schedule_enabled, current_execution_id, execution_count, status, open_questions, created_at, updated_at)
+				VALUES ($1, WORKSPACE, BOT, BOT, $1, 'Count the words', 'count the words', false, '[]', 3600, 3, 'NONE', false, $1, 1, 'IN_PROGRESS', 0, now(), now())`,
+			`INSERT INTO sessions (id, workspace_id, source, task_id, bot_id, hooked, in_terminal, search_text, worktree, auto_execute, budget_from,
+				reported_from, subtask_count, checkpoint_count, diff_from, created_at, updated_at)
+				VALUES ($1, WORKSPACE, 'ERRAND', $1, BOT, false, false, '', false, true, 0, 0, 0, 0, 0, now(), now())`,
+			`INSERT INTO executions (id, workspace_id, task_id, session_id, bot_id, document_version_id, first_attempt_id, attempt, version, trigger,
+				status, worktree, pushed, prompt, timeout_seconds, cannot_halt, worked_micros, input_tokens, output_tokens, cache_read_tokens,
+				cache_write_tokens, step_tokens, created_at)
+				VALUES ($1, WORKSPACE, $1, $1, BOT, $1, $1, 1, 1, 'MANUAL', 'IN_PROGRESS', false, false, 'Count', 3600, false, 0, 0, 0, 0, 0, 0, now())`,
+			fmt.Sprintf(jobSQL, "dispatch"),
+		}, 3},
+		{[]string{
+			`UPDATE executions SET dispatched_at = now() WHERE id = $1`, fmt.Sprintf(jobSQL, "unclaimed"),
+			`DELETE FROM jobs WHERE subject = $1 AND kind = 'dispatch' AND set_config('synchronous_commit', 'off', true) = 'off'`,
+		}, 1},
+		{[]string{
+			`UPDATE executions SET started_at = now(), working_since = now(), subtask_id = $1 WHERE id = $1`,
+			`UPDATE sessions SET subtask_count = 1, updated_at = now() WHERE id = $1`,
+			`INSERT INTO subtasks (id, workspace_id, session_id, first_attempt_id, execution_id, index, prompt, search_text, has_checkpoints,
+				is_diff_final, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, "timestamp")
+				VALUES ($1, WORKSPACE, $1, $1, $1, 0, 'Count', 'count', false, false, 0, 0, 0, 0, now())`,
+			`INSERT INTO idempotency_keys VALUES (BOT, $1::text, $1::text, now())`,
+			`DELETE FROM jobs WHERE subject = $1`, fmt.Sprintf(jobSQL, "lease"), fmt.Sprintf(jobSQL, "timeout"),
+		}, 2},
+	}
+	for step := range stepsInRun {
+		writes = append(writes, floorWrite{[]string{fmt.Sprintf(`INSERT INTO steps (id, workspace_id, execution_id, order_index, title, status, token_usage, created_at)
+			VALUES ($1::text || '-%[1]d', WORKSPACE, $1::text, %[1]d, 'Read a file', 'COMPLETED', 0, now())`, step)}, 1})
+	}
+	return append(writes, floorWrite{[]string{
+		`UPDATE executions SET status = 'COMPLETED', working_since = NULL, completed_at = now() WHERE id = $1`,
+		`UPDATE tasks SET status = 'COMPLETED', updated_at = now() WHERE id = $1`, `DELETE FROM jobs WHERE subject = $1`,
+	}, 2})
+}
+
+// floorRuns makes a run's writes to Errand's tables, with one round trip for each transaction. It is the most that
+// this storage allows: there is no HTTP, token, lock, read or Asynq, and events are not numbered afterwards.
+func floorRuns(ctx context.Context, l *lab) (samples, error) {
+	e, err := l.startErrand(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer e.close()
+	b, err := e.createBot(ctx)
+	var workspaceID string
+	if err == nil {
+		err = sql(ctx, e.databaseURL, "SELECT id::text FROM workspaces", &workspaceID)
+	}
+	if e.shutDown(ctx); err != nil {
+		return nil, err
+	}
+	pool, err := pgxpool.New(ctx, e.databaseURL+"&pool_max_conns=20&plan_cache_mode=force_generic_plan")
+	if err != nil {
+		return nil, err
+	}
+	defer pool.Close()
+
+	var transactions [][]string
+	ids, events := strings.NewReplacer("WORKSPACE", "'"+workspaceID+"'", "BOT", "'"+b.id+"'", "$1::text", "$1::text", "$1", "$1::text::typeid"), 0
+	for _, w := range floorWrites() {
+		for range w.events {
+			w.statements, events = append(w.statements, fmt.Sprintf(eventSQL, events)), events+1
+		}
+		for i, statement := range w.statements {
+			w.statements[i] = ids.Replace(statement)
+		}
+		transactions = append(transactions, w.statements)
+	}
+	var started atomic.Int64
+	rate, _, err := runLoops(ctx, l, "Writes alone", e.databaseURL, []part{{"PostgreSQL", treeCPU, l.postgresPID}}, func() error {
+		run := fmt.Sprintf("%030d", started.Add(1))
+		for _, statements := range transactions {
+			var batch pgx.Batch
+			for _, statement := range statements {
+				batch.Queue(statement, run)
+			}
+			if err := pool.SendBatch(ctx, &batch).Close(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return samples{rate}, err
+}
