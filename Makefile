@@ -21,7 +21,7 @@ SOAK ?= 20m
 # For the simulation, which also starts at SEED.
 EXECUTIONS ?= 1000000
 
-# Extra flags for the benchmark, as in: make bench BENCHFLAGS='-only runs,step'
+# Extra flags for the benchmark, as in: make bench BENCHFLAGS='-only runs,step -runs 3'
 BENCHFLAGS ?=
 
 .DEFAULT_GOAL := build

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,11 +24,11 @@ func measureAgents(ctx context.Context, l *lab) ([]row, error) {
 	if first.binary, err = l.build(ctx, source); err != nil {
 		return nil, err
 	}
-	theirs, err := first.holdAgents(ctx, firstProtocol, size(l, 250, 5))
+	theirs, err := first.holdAgents(ctx, firstProtocol, size(l, 350, 5))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", firstRelease, err)
 	}
-	ours, err := l.holdAgents(ctx, currentProtocol, 2*theirs.agents)
+	ours, err := l.holdAgents(ctx, currentProtocol, theirs.agents*283/100) // one round short of the goal
 	if err != nil {
 		return nil, err
 	}
@@ -57,13 +58,12 @@ func (l *lab) holdAgents(ctx context.Context, p protocol, start int) (held holdi
 	parts := []part{{"the server", treeCPU, e.pid()}, {"PostgreSQL", treeCPU, l.postgresPID}, {"Redis", treeCPU, e.redisPID}}
 	for round := range size(l, 20, 1) {
 		agents := int(math.Round(float64(start) * math.Pow(math.Sqrt2, float64(round))))
-		if err := errors.Join(f.growTo(agents), sql(ctx, e.databaseURL, "ANALYZE"), pause(ctx, time.Second)); err != nil {
-			return held, err
-		}
+		err := errors.Join(f.growTo(agents), sql(ctx, e.databaseURL, "ANALYZE"), pause(ctx, time.Second))
 		f.takeLatencies()
-		cores, err := coresOver(ctx, parts, stepInterval)
-		if err = errors.Join(err, context.Cause(f.ctx)); err != nil {
-			return held, err
+		cores, errCores := coresOver(f.ctx, parts, stepInterval)
+		if err = cmp.Or(context.Cause(f.ctx), err, errCores); err != nil {
+			note("agents: %s were not held: %v", humanize.Comma(int64(agents)), err)
+			break
 		}
 		taken := f.takeLatencies()
 		note("agents: %s made %d requests, with a p99 of %s", humanize.Comma(int64(agents)), len(taken), figure(taken.quantile(0.99), "ms"))

@@ -156,7 +156,7 @@ func (f *fleet) listen(token, types string) error {
 		return err
 	}
 	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"text/event-stream"}, "Authorization": {"Bearer " + token}}
-	response, err := f.server.http.RoundTrip(request)
+	response, err := f.server.http.RoundTrip(request) //nolint:bodyclose // the goroutine closes it
 	if err != nil {
 		return err
 	}

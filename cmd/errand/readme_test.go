@@ -62,7 +62,7 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 		<-p.exited // no patience suits a compiler, so the tests' own timeout bounds it
 		return p.exits(0).stdout.String()
 	}
-	assert.Contains(t, builds("go run ./cmd/errand demo"), "rename to README.md")
+	assert.Contains(t, builds("make demo"), "rename to README.md")
 	r.next("make test ") // which is running
 	builds("go install ./cmd/errand")
 

@@ -103,6 +103,9 @@ func (in *installation) makeRichTask() {
 	r.agent.Upload(`mutation($id: ID!, $patch: Upload) { reportCheckpoint(input: {subtaskId: $id, ref: "b", last: true,
 		diffs: {of: [CHECKPOINT, SUBTASK, SESSION], fromRef: "a", patch: $patch, omitted: {path: "big.iso", reason: "too large"}}}) { __typename } }`,
 		vars{"id": r.subtask, "patch": nil}, file("patch", "patch", patch)).OK()
+	r.agent.Upload(`mutation($id: ID!, $patch: Upload) { reportCheckpoint(input: {subtaskId: $id, ref: "c",
+		diffs: {of: [SESSION], fromRef: "a", patch: $patch, revises: {toRef: "b", droppedPaths: ["old.txt", "new.txt"]}}}) { __typename } }`,
+		vars{"id": r.subtask, "patch": nil}, file("patch", "patch", "diff --git a/empty b/empty\nnew file mode 100644\n")).OK()
 	message := in.Admin.Upload(`mutation($id: ID!, $file: Upload!) { sendMessage(input: {executionId: $id, body: "See this", attachments: [$file]}) { message { id } } }`,
 		vars{"id": r.execution, "file": nil}, file("file", "bytes.bin", "\x00\xff")).OK().Get("sendMessage.message.id").Str
 	second := r.agent.Do(`mutation($id: ID!) { acknowledgeMessage(id: $id) { message { subtask { id } } } }`, vars{"id": message})

@@ -4136,7 +4136,7 @@ input DiffInput {
   omitted: [OmittedPathInput!]
   """
   For a diff of the SESSION alone: says that ` + "`" + `patch` + "`" + ` has only the files whose changes differ from those in the session's present diff.
-  The others carry over. If that is refused as BAD_USER_INPUT, send the whole diff.
+  The others carry over. If that is refused as INVALID_INPUT, send the whole diff.
   """
   revises: DiffRevisionInput
 }

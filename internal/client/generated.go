@@ -2845,7 +2845,7 @@ type DiffInput struct {
 	// What the snapshots left out. The first 1,000 are kept.
 	Omitted []OmittedPathInput `json:"omitted"`
 	// For a diff of the SESSION alone: says that `patch` has only the files whose changes differ from those in the session's present diff.
-	// The others carry over. If that is refused as BAD_USER_INPUT, send the whole diff.
+	// The others carry over. If that is refused as INVALID_INPUT, send the whole diff.
 	Revises *DiffRevisionInput `json:"revises"`
 }
 

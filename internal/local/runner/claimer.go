@@ -32,13 +32,13 @@ func (r *Runner) claimWork(life lifetime, unanswered *claim, announced chan<- st
 	for ctx, hasChanged := life.work, true; ctx.Err() == nil; {
 		changed := r.changed.Next()
 		claimed, err := c.try(ctx, hasChanged)
-		// After one successful announcement the URL is known to be right, so only a refusal by Errand itself stops the
-		// agents.
-		if client.Is(err, client.NotFound) && c.runnerID != "" {
+		switch {
+		case client.Is(err, client.NotFound) && c.runnerID != "":
 			c.restart()
-		} else if client.Is(err, client.Internal) || (client.Is(err, client.Foreign) && c.runnerID != "") {
+		case client.Is(err, client.Internal) || (client.Is(err, client.Foreign) && c.runnerID != ""):
+			// After one successful announcement the URL is known to be right, so only a refusal by Errand itself stops the agents.
 			r.cfg.Log.Error("cannot claim work", "reason", err)
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		pause := time.Until(c.dueAt)

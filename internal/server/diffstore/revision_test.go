@@ -86,7 +86,10 @@ func TestEachRevisionReadsLikeTheWholeDiffUntilItIsDeleted(t *testing.T) {
 			f.remove(diffID, twin)
 		}
 		f.workAfter(0)
-		require.Equal(t, make([]int, 5), []int{f.rows("diffs"), f.rows("file_diffs"), f.rows("file_revisions"), f.rows("file_patches"), f.blobCount()})
+		for _, table := range []string{"diffs", "file_diffs", "file_revisions", "file_patches"} {
+			require.Zero(t, f.rows(table), table)
+		}
+		require.Zero(t, f.blobCount())
 	})
 }
 

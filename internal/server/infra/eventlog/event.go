@@ -18,7 +18,6 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
-	"github.com/errand/errand/internal/server/access"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/record"
 )
@@ -110,7 +109,8 @@ type matcher struct {
 	// types has each type between spaces, or is zero for all types. Equal lists share their memory, which keeps them in the CPU's cache.
 	types    unique.Handle[string]
 	hasAudit bool
-	scope    *access.Scope // nil unless it is limited
+	// covers is nil unless the token is limited.
+	covers func(botID id.ID, project string) bool
 }
 
 func (v view) matcher() matcher {
@@ -123,7 +123,7 @@ func (v view) matcher() matcher {
 		m.types = unique.Make(list.String())
 	}
 	if v.caller.Scope.IsLimited() {
-		m.scope = new(v.caller.Scope)
+		m.covers = v.caller.Scope.Covers
 	}
 	return m
 }
@@ -134,7 +134,7 @@ func (m *matcher) matches(e *Event) bool {
 			return false
 		}
 	}
-	if e.Type == AuditEntryAdded && !m.hasAudit || m.scope != nil && !m.scope.Covers(e.BotID, e.Project) {
+	if e.Type == AuditEntryAdded && !m.hasAudit || m.covers != nil && !m.covers(e.BotID, e.Project) {
 		return false
 	}
 	return m.types == unique.Handle[string]{} || strings.Contains(m.types.Value(), " "+string(e.Type)+" ")

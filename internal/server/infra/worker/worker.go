@@ -67,7 +67,8 @@ func Run(ctx context.Context, config Config) error {
 			_ = client.Close() // last: Asynq's subscriber panics if its client is closed under it
 		})
 	}()
-	slotsOf := map[string]int{q.shared: concurrency, q.own: concurrency / 2, q.backlog: min(concurrency, runtime.GOMAXPROCS(0))}
+	backlogSlots := min(concurrency, max(1, runtime.GOMAXPROCS(0)/2)) // which leaves CPU for the work that people are waiting for
+	slotsOf := map[string]int{q.shared: concurrency, q.own: concurrency / 2, q.backlog: backlogSlots}
 	for name := range slotsOf {
 		client.AddHook(newParking(ctx, name, config.Bus))
 	}

@@ -1,1 +1,0 @@
-import{Tt as e,aa as t}from"./index-aYDYNgql.js";import{t as n}from"./BotList-BF2qtl3B.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};

@@ -1,0 +1,1 @@
+import{Tt as e,aa as t}from"./index-DmPs2EeD.js";import{t as n}from"./BotList-Bff1ZAlO.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};

@@ -1,1 +1,0 @@
-import{ia as e}from"./index-aYDYNgql.js";var t={name:`arrow-down`,size:24,node:[[`path`,{d:`M12 5v14`,key:`s699le`}],[`path`,{d:`m19 12-7 7-7-7`,key:`1idqje`}]]};t.node;var n=e(t),r={graph:`_graph_15awo_1`,choices:`_choices_15awo_31`,chosen:`_chosen_15awo_39`};export{n,r as t};

@@ -1,0 +1,3 @@
+import{t as e}from"./TaskPanel.module-DAI85-7A.js";import{aa as t}from"./index-DmPs2EeD.js";var n=t(),r=100;function i({text:t,lines:i,open:a,onToggle:o,children:s}){let c=t.trimEnd(),l=c.slice(0,i*r).split(`
+`,i).join(`
+`);return l===c?s(c):(0,n.jsxs)(n.Fragment,{children:[s(a?c:`${l.toWellFormed()} …`),(0,n.jsx)(`button`,{type:`button`,className:e.fold,"aria-expanded":a,onClick:()=>o(!a),children:a?`Show less`:`Show all`})]})}export{i as t};

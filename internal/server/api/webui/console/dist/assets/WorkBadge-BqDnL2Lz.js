@@ -1,0 +1,1 @@
+import{Kt as e,U as t,aa as n}from"./index-DmPs2EeD.js";var r=n();function i({session:n}){let i=t(n);return i&&(0,r.jsx)(e,{look:i})}export{i as t};

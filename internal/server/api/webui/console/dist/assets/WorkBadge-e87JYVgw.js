@@ -1,1 +1,0 @@
-import{Kt as e,U as t,aa as n}from"./index-aYDYNgql.js";var r=n();function i({session:n}){let i=t(n);return i&&(0,r.jsx)(e,{look:i})}export{i as t};
