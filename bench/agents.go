@@ -28,11 +28,12 @@ func measureAgents(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", firstRelease, err)
 	}
-	ours, err := l.holdAgents(ctx, currentProtocol, theirs.agents*283/100) // one round short of the goal
+	ours, err := l.holdAgents(ctx, currentProtocol, 3*theirs.tooMany)
 	if err != nil {
 		return nil, err
 	}
-	rows := []row{{"Agents held at once", "", float64(ours.agents), firstRelease, float64(theirs.agents), ratioAtLeast(4)}}
+	// The rounds are far apart, so this takes the least ratio that they allow.
+	rows := []row{{"Agents held at once", "", float64(ours.agents), "too many for " + firstRelease, float64(theirs.tooMany), ratioAtLeast(4)}}
 	for i, p := range ours.parts {
 		rows = append(rows, row{measure: "CPU for 1,000 of those agents, in " + p.name, unit: "% of a core", errand: 100 * 1000 * ours.cores[i] / float64(ours.agents)})
 	}
@@ -44,6 +45,8 @@ type holding struct {
 	agents int
 	parts  []part
 	cores  []float64
+	// tooMany is the number in the round that was not held.
+	tooMany int
 }
 
 // holdAgents doubles the number of agents in every two rounds, and returns the last round before one that is not held.
@@ -58,6 +61,7 @@ func (l *lab) holdAgents(ctx context.Context, p protocol, start int) (held holdi
 	parts := []part{{"the server", treeCPU, e.pid()}, {"PostgreSQL", treeCPU, l.postgresPID}, {"Redis", treeCPU, e.redisPID}}
 	for round := range size(l, 20, 1) {
 		agents := int(math.Round(float64(start) * math.Pow(math.Sqrt2, float64(round))))
+		held.tooMany = agents
 		err := errors.Join(f.growTo(agents), sql(ctx, e.databaseURL, "ANALYZE"), pause(ctx, time.Second))
 		f.takeLatencies()
 		cores, errCores := coresOver(f.ctx, parts, stepInterval)
@@ -70,7 +74,7 @@ func (l *lab) holdAgents(ctx context.Context, p protocol, start int) (held holdi
 		if taken.quantile(0.99) >= milliseconds(heldLatency) {
 			break
 		}
-		held = holding{agents, parts, cores}
+		held = holding{agents, parts, cores, agents}
 	}
 	if held.agents == 0 {
 		return held, fmt.Errorf("not even %d agents were held", start)

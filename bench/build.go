@@ -32,5 +32,5 @@ func measureBuild(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{{"The README's first command, from an empty build cache", "s", taken[0].median(), firstRelease, taken[1].median(), ratioAtMost(0.75)}}, nil
+	return []row{{"The README's first command, which now skips optimising, from an empty build cache", "s", taken[0].median(), firstRelease, taken[1].median(), ratioAtMost(0.75)}}, nil
 }

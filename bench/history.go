@@ -12,7 +12,8 @@ import (
 
 // reading is a query that is timed on a short history and on a long one.
 type reading struct {
-	name  string
+	name string
+	// limit is 0 if the row has no goal.
 	limit float64
 	op    operation
 	// values returns the variables for a random copy, n.
@@ -31,6 +32,7 @@ var (
 	itsTask    = func(h *history, n int) []any { return []any{copyID(h.task, n)} }
 	searchOp   = prepare(`query($words: String!) { tasks(filter: {search: $words}) { nodes { id title status } } }`, "words")
 	countOp    = prepare(`query($words: String!) { taskCounts(filter: {search: $words}, upTo: 1001) { inProgress upcoming finished } }`, "words") // as the console asks
+	totalOp    = prepare(`query($words: String!) { tasks(filter: {search: $words}, first: 0) { totalCount } }`, "words")
 	itsNumber  = func(_ *history, n int) []any { return []any{strconv.Itoa(n + 1_000_000)} }
 	commonWord = func(*history, int) []any { return []any{"urgently"} }
 
@@ -54,7 +56,8 @@ var (
 		{"Search for one task", 10, searchOp, itsNumber, "tasks.nodes.#", always(1)},
 		{"Search for a tenth of the tasks", 10, searchOp, commonWord, "tasks.nodes.#", always(50)},
 		{"Counting a search for one task", 10, countOp, itsNumber, "taskCounts.finished", always(1)},
-		{"Counting a search for a tenth", 10, countOp, commonWord, "taskCounts.finished", func(h *history) int64 { return min(int64(h.size-1)/10, 1001) }},
+		{"Counting a search for a tenth as the console does, to 1,001", 10, countOp, commonWord, "taskCounts.finished", func(h *history) int64 { return min(h.tenth(), 1001) }},
+		{"Counting a search for a tenth exactly", 0, totalOp, commonWord, "tasks.totalCount", (*history).tenth},
 	}
 )
 
@@ -66,6 +69,8 @@ type history struct {
 	events  int64
 	cursors []string
 }
+
+func (h *history) tenth() int64 { return int64(h.size-1) / 10 }
 
 // measureHistory times each query on two servers, alternating between them. Each sample reads a different task, as a
 // person would.
@@ -89,9 +94,13 @@ func compareHistories(ctx context.Context, l *lab, long, short *history) (rows [
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", r.name, err)
 		}
+		var g goal
+		if r.limit > 0 {
+			g = ratioAtMost(r.limit)
+		}
 		rows = append(rows, row{
 			r.name + ", of " + humanize.Comma(int64(long.size)), "ms", taken[0].median(),
-			"of " + humanize.Comma(int64(short.size)), taken[1].median(), ratioAtMost(r.limit),
+			"of " + humanize.Comma(int64(short.size)), taken[1].median(), g,
 		})
 	}
 	return rows, nil
@@ -100,7 +109,11 @@ func compareHistories(ctx context.Context, l *lab, long, short *history) (rows [
 func (h *history) turn(r reading) func(context.Context, *lab) (samples, error) {
 	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // the same tasks in every run
 	return func(ctx context.Context, l *lab) (samples, error) {
-		return oneByOne(ctx, size(l, 50, 10), func() (time.Duration, error) {
+		n := size(l, 50, 10)
+		if r.limit == 0 {
+			n = 3 // It is slow, and only for the record.
+		}
+		return oneByOne(ctx, n, func() (time.Duration, error) {
 			values, sent := r.values(h, 1+random.IntN(h.size-1)), time.Now()
 			data, err := h.call(ctx, h.admin, r.op, values...)
 			took := time.Since(sent)

@@ -40,7 +40,7 @@ func measureSchedules(ctx context.Context, l *lab) ([]row, error) {
 		for next := time.Now().Add(time.Second); time.Now().Before(next) && err == nil; {
 			var latency time.Duration
 			if latency, err = take(); err == nil {
-				busy, err = append(busy, milliseconds(latency)), pause(ctx, 10*quietGap)
+				busy, err = append(busy, milliseconds(latency)), pause(ctx, quietGap)
 			}
 		}
 		if err == nil {

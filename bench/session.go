@@ -23,6 +23,8 @@ const oneLinePrompt = "date +%N >>notes"
 type longSession struct {
 	name, first string
 	further     int
+	// files is how many they add in all.
+	files int
 }
 
 // measureSession compares a one-line prompt in a long session with the same in a new one, in a folder with the same files.
@@ -32,13 +34,13 @@ func measureSession(ctx context.Context, l *lab) (rows []row, _ error) {
 	for _, history := range []longSession{
 		{
 			"after " + humanize.Comma(int64(files)) + " changed files",
-			fmt.Sprintf(`for d in $(seq %d); do mkdir $d; for f in $(seq 20); do echo "file $d/$f" >$d/$f.txt; done; done`, files/20), 0,
+			fmt.Sprintf(`for d in $(seq %d); do mkdir $d; for f in $(seq 20); do echo "file $d/$f" >$d/$f.txt; done; done`, files/20), 0, files,
 		},
 		{
 			fmt.Sprintf("after %d MB", megabytes),
-			fmt.Sprintf(`for f in $(seq %d); do head -c 750000 /dev/urandom | base64 >$f.txt; done`, megabytes), 0,
+			fmt.Sprintf(`for f in $(seq %d); do head -c 750000 /dev/urandom | base64 >$f.txt; done`, megabytes), 0, megabytes,
 		},
-		{"as the " + humanize.Comma(int64(prompts)) + "th", "echo 0 >0.txt", prompts - 2},
+		{"as the " + humanize.Comma(int64(prompts)) + "th", "echo 0 >0.txt", prompts - 2, prompts - 1},
 	} {
 		made, err := l.compareSessions(ctx, history)
 		if err != nil {
@@ -95,7 +97,7 @@ func (l *lab) compareSessions(ctx context.Context, history longSession) ([]row, 
 				"A one-line prompt " + history.name + ": " + cost.name, cost.unit, costs[0][j].median(), "in a new session", costs[1][j].median(), ratioAtMost(1.3),
 			})
 		}
-		return rows, p.checkSessionDiff(ctx, sessionID, lines)
+		return rows, p.checkSessionDiff(ctx, sessionID, int64(history.files), lines)
 	})
 }
 
@@ -113,13 +115,13 @@ func (p *prompter) build(ctx context.Context, history longSession) (sessionID st
 	return sessionID, errors.Join(err, pause(ctx, 2*time.Second), sql(ctx, p.databaseURL, "ANALYZE"))
 }
 
-var notesOp = prepare(`query($id: ID!) { session(id: $id) { diff { files(path: "notes") { nodes { additions } } } } }`, "id")
+var notesOp = prepare(`query($id: ID!) { session(id: $id) { diff { all: files(first: 0) { totalCount } files(path: "notes") { nodes { additions } } } } }`, "id")
 
-// checkSessionDiff fails unless a session's diff has the lines of its one-line prompts.
-func (p *prompter) checkSessionDiff(ctx context.Context, sessionID string, lines int64) error {
+// checkSessionDiff fails unless a session's diff has its history's files, and the lines of its one-line prompts.
+func (p *prompter) checkSessionDiff(ctx context.Context, sessionID string, files, lines int64) error {
 	data, err := p.call(ctx, p.admin, notesOp, sessionID)
-	if got := data.Get("session.diff.files.nodes.0.additions").Int(); err == nil && got != lines {
-		err = fmt.Errorf("the session's diff has %d of its %d one-line prompts", got, lines)
+	if diff := data.Get("session.diff"); err == nil && (diff.Get("all.totalCount").Int() != files+1 || diff.Get("files.nodes.0.additions").Int() != lines) {
+		err = fmt.Errorf("the session's diff is %s after %d files and %d one-line prompts", diff.Raw, files, lines)
 	}
 	return err
 }

@@ -271,8 +271,6 @@ func TestAStoppedWebhookBotIsNotSentAMessageThatAPersonDeleted(t *testing.T) {
 	w.expect("PretaskQueueChanged")
 
 	unanswered.Drop()
-	w.awaitRow(`SELECT FROM bot_calls WHERE NOT posting AND tries > 0`, nil)
-	w.Clock.Advance(time.Minute)
 	bot.Next("/stop").Answer(http.StatusOK)
 	w.noCallsLeft()
 	require.Equal(t, []string{"A task"}, w.waiting(r))

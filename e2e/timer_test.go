@@ -72,6 +72,13 @@ func TestAHeartbeatRenewsItsRunnersLeasesAndSaysWhatToAskAbout(t *testing.T) {
 	expect(w.runner("second"), false)
 	require.Equal(t, renewed, w.execution(r, "leaseExpiresAt").Raw, "another runner's heartbeat renews nothing")
 
+	conn, err := pgx.Connect(t.Context(), w.Config.DatabaseURL)
+	require.NoError(t, err)
+	_, err = conn.Exec(t.Context(), "BEGIN; SELECT FROM tasks FOR UPDATE")
+	require.NoError(t, err)
+	expect(runnerID, false) // It does not wait for a busy task.
+	require.NoError(t, conn.Close(t.Context()))
+
 	w.write(r, "And this")
 	expect(runnerID, false)
 	require.NotEqual(t, renewed, w.execution(r, "leaseExpiresAt").Raw)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -67,6 +68,8 @@ func (u *user) typing(stdin string) *user {
 
 // process is a running errand command.
 type process struct {
+	// isCopying is whether a terminal may still hold output.
+	isCopying      atomic.Bool
 	t              *testing.T
 	cmd            *exec.Cmd
 	stdout, stderr output
@@ -115,7 +118,7 @@ func (u *user) startWith(adjust func(*exec.Cmd), args ...string) *process {
 func (p *process) ended() bool {
 	select {
 	case <-p.exited:
-		return true
+		return !p.isCopying.Load()
 	default:
 		return false
 	}

@@ -28,7 +28,12 @@ func (u *user) startOnTerminal(args ...string) (*process, io.Writer) {
 	u.t.Cleanup(func() { _ = terminal.Close() })
 
 	p := u.startWith(func(cmd *exec.Cmd) { cmd.Stdin, cmd.Stdout = terminal, terminal }, args...)
-	go func() { _, _ = io.Copy(&p.stdout, keyboard) }()
+	_ = terminal.Close() // so that the copy ends with the command
+	p.isCopying.Store(true)
+	go func() {
+		defer p.isCopying.Store(false)
+		_, _ = io.Copy(&p.stdout, keyboard)
+	}()
 	return p, keyboard
 }
 

@@ -24,7 +24,7 @@ func TestTheOfficialMCPClientDrivesATaskToItsEnd(t *testing.T) {
 	dispatches.Close()
 
 	client := node(t, s, bot.Token, "mcp.mjs")
-	client.prints("401 true", "ask_human deliver_file finish_task get_task report_checks report_steps", "Audit", "PENDING")
+	client.prints("401 true", "ask_human create_child_task deliver_file finish_task get_diff get_task list_child_tasks report_checks report_steps submit_review", "Audit", "PENDING")
 	question := s.Admin.Do(`query($id: ID!) { task(id: $id) { currentExecution { interventions { nodes { id } } } } }`, task)
 	s.Admin.Do(`mutation($id: ID!) { resolveIntervention(id: $id, input: {action: "2026"}) { __typename } }`,
 		apptest.Vars{"id": question.Get("task.currentExecution.interventions.nodes.0.id").Str})

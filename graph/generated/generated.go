@@ -1608,6 +1608,8 @@ type Viewer {
   actor: Actor!
   "Null for a bot."
   role: Role
+  "Whether the credential hides some of the actor's work: it is limited to some bots or projects, or is an execution's secret."
+  isLimited: Boolean!
   "The workspace that the token belongs to."
   workspace: Workspace!
   "A person's own API tokens, newest first. Empty for a bot."
@@ -1910,7 +1912,7 @@ type RunnerPayload {
 type HeartbeatPayload {
   "Whether the bot has dispatched work that nobody has claimed. It may not fit this runner."
   hasWork: Boolean!
-  "Those of the executions that can simply go on: they are IN_PROGRESS and have no unread message. Ask about each of the others."
+  "Those of the executions that were renewed and can simply go on: they are IN_PROGRESS and have no unread message. Call ` + "`" + `renewLease` + "`" + ` for each of the others."
   undisturbedIds: [ID!]!
 }
 
@@ -7855,6 +7857,8 @@ func (ec *executionContext) childFields_Viewer(ctx context.Context, field graphq
 		return ec.fieldContext_Viewer_actor(ctx, field)
 	case "role":
 		return ec.fieldContext_Viewer_role(ctx, field)
+	case "isLimited":
+		return ec.fieldContext_Viewer_isLimited(ctx, field)
 	case "workspace":
 		return ec.fieldContext_Viewer_workspace(ctx, field)
 	case "tokens":
@@ -40701,6 +40705,29 @@ func (ec *executionContext) fieldContext_Viewer_role(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Viewer", field, true, false, "Role")
 }
 
+func (ec *executionContext) _Viewer_isLimited(ctx context.Context, field graphql.CollectedField, obj *model.Viewer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Viewer_isLimited(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsLimited(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Viewer_isLimited(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Viewer", field, true, false, "Boolean")
+}
+
 func (ec *executionContext) _Viewer_workspace(ctx context.Context, field graphql.CollectedField, obj *model.Viewer) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -58417,6 +58444,11 @@ func (ec *executionContext) _Viewer(ctx context.Context, sel ast.SelectionSet, o
 		case "role":
 			out.Values[i] = ec._Viewer_role(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isLimited":
+			out.Values[i] = ec._Viewer_isLimited(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "workspace":

@@ -26,6 +26,9 @@ type Viewer struct {
 	auth.Caller
 }
 
+// IsLimited resolves the field.
+func (v *Viewer) IsLimited() bool { return v.Scope.IsLimited() || v.ExecutionID != "" }
+
 // Role resolves the field.
 func (v *Viewer) Role() *auth.Role {
 	if v.IsBot() {

@@ -4451,6 +4451,32 @@ func (v *File) GetSha256() string { return v.Sha256 }
 // GetCreatedAt returns File.CreatedAt, and is useful for accessing the field via an interface.
 func (v *File) GetCreatedAt() time.Time { return v.CreatedAt }
 
+// FindRunnerResponse is returned by FindRunner on success.
+type FindRunnerResponse struct {
+	// Who is calling.
+	Viewer FindRunnerViewer `json:"viewer"`
+	// Anything by its id. Null if there is no such thing.
+	Node *Actor `json:"node"`
+}
+
+// GetViewer returns FindRunnerResponse.Viewer, and is useful for accessing the field via an interface.
+func (v *FindRunnerResponse) GetViewer() FindRunnerViewer { return v.Viewer }
+
+// GetNode returns FindRunnerResponse.Node, and is useful for accessing the field via an interface.
+func (v *FindRunnerResponse) GetNode() *Actor { return v.Node }
+
+// FindRunnerViewer includes the requested fields of the GraphQL type Viewer.
+// The GraphQL type's documentation follows.
+//
+// The caller.
+type FindRunnerViewer struct {
+	// Whether the credential hides some of the actor's work: it is limited to some bots or projects, or is an execution's secret.
+	IsLimited bool `json:"isLimited"`
+}
+
+// GetIsLimited returns FindRunnerViewer.IsLimited, and is useful for accessing the field via an interface.
+func (v *FindRunnerViewer) GetIsLimited() bool { return v.IsLimited }
+
 // FindTerminalResponse is returned by FindTerminal on success.
 type FindTerminalResponse struct {
 	// One session. Null if there is no such session.
@@ -5731,7 +5757,7 @@ func (v *GetViewerViewer) GetRole() *Role { return v.Role }
 type HeartbeatHeartbeatHeartbeatPayload struct {
 	// Whether the bot has dispatched work that nobody has claimed. It may not fit this runner.
 	HasWork bool `json:"hasWork"`
-	// Those of the executions that can simply go on: they are IN_PROGRESS and have no unread message. Ask about each of the others.
+	// Those of the executions that were renewed and can simply go on: they are IN_PROGRESS and have no unread message. Call `renewLease` for each of the others.
 	UndisturbedIds []string `json:"undisturbedIds"`
 }
 
@@ -14553,6 +14579,14 @@ func (v *__EndTerminalTurnInput) GetTakeNext() bool { return v.TakeNext }
 // GetIdempotencyKey returns __EndTerminalTurnInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *__EndTerminalTurnInput) GetIdempotencyKey() string { return v.IdempotencyKey }
 
+// __FindRunnerInput is used internally by genqlient
+type __FindRunnerInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __FindRunnerInput.Id, and is useful for accessing the field via an interface.
+func (v *__FindRunnerInput) GetId() string { return v.Id }
+
 // __FindTerminalInput is used internally by genqlient
 type __FindTerminalInput struct {
 	SessionId string `json:"sessionId"`
@@ -17716,6 +17750,47 @@ func EndTerminalTurn(
 	}
 
 	data_ = &EndTerminalTurnResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by FindRunner.
+const FindRunner_Operation = `
+query FindRunner ($id: ID!) {
+	viewer {
+		isLimited
+	}
+	node(id: $id) {
+		__typename
+		... on Runner {
+			id
+			name
+		}
+	}
+}
+`
+
+func FindRunner(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *FindRunnerResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "FindRunner",
+		Query:  FindRunner_Operation,
+		Variables: &__FindRunnerInput{
+			Id: id,
+		},
+	}
+
+	data_ = &FindRunnerResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -56,7 +56,7 @@ func (c *collector) collectAll(ctx context.Context) []string {
 	c.thorough = true
 	c.collect(ctx)
 	if c.api == nil {
-		c.note(`The server could not be asked which tasks were deleted, so their files are kept. Run "errand gc" again while it is up.`)
+		c.note(`The server could not be asked which tasks were deleted, so their files are kept. Run "errand gc" again while it is up, with a token that is not limited.`)
 	}
 	return c.notes
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -69,17 +68,10 @@ func (f *folder) collectWithoutRunner(ctx context.Context, api *client.Client, k
 	return c.collectAll(ctx)
 }
 
-// knowsRunner reports whether a server is the runner's own. On any other, all its sessions would look deleted.
+// knowsRunner reports whether a server is the runner's own, and the token sees all of its work. Otherwise sessions would look deleted that are not.
 func knowsRunner(ctx context.Context, api *client.Client, runnerID string) bool {
-	reply, err := client.ListBots(ctx, api)
-	return err == nil && slices.ContainsFunc(reply.Bots, func(bot client.Bot) bool {
-		for _, runner := range bot.Runners {
-			if runner.Id == runnerID {
-				return true
-			}
-		}
-		return false
-	})
+	reply, err := client.FindRunner(ctx, api, runnerID)
+	return err == nil && reply.Node != nil && !reply.Viewer.IsLimited
 }
 
 func (f *folder) answerRequests(collect func(Retention) []string) {

@@ -95,7 +95,10 @@ func TestStoppedRunnersFolderIsCollectedOnlyByWhatItsOwnServerSays(t *testing.T)
 	stranger, err := client.New(other.URL, other.Admin.Token)
 	require.NoError(t, err)
 
+	limited := w.server.Admin.Do(`mutation { createToken(input: {name: "one project", projects: ["elsewhere"]}) { secret } }`).Get("createToken.secret").Str
+
 	assert.Len(t, w.collect(stranger), 1)
+	assert.Len(t, w.collect(w.admin.WithToken(limited)), 1)
 	assert.Empty(t, w.collect(w.admin))
 	assert.True(t, w.snapshotsHold("one"))
 

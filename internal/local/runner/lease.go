@@ -72,7 +72,7 @@ func (l *lease) useLatestAttempt() {
 
 // confirm is for a heartbeat that has renewed the lease, and found nothing to act on.
 func (l *lease) confirm() {
-	if !l.isWaiting.Load() { // Otherwise that is news, and the lease has to ask for itself.
+	if !l.isWaiting.Load() { // A lease that last heard of a pause or a question has to ask whether that has ended.
 		signal(l.confirmed)
 	}
 }

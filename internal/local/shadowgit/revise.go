@@ -77,9 +77,6 @@ func (r *Repo) Revise(ctx context.Context, earlier Outline, to string, w io.Writ
 
 // narrow leaves in a comparison only the changes that may differ from those in an earlier patch. It returns all the paths for which that is so.
 func (r *Repo) narrow(ctx context.Context, c *comparison, earlier Outline) (paths map[string]bool, err error) {
-	if gitpatch.FolderReplacesSymlink(c.files()) {
-		return nil, ErrCannotRevise
-	}
 	since, err := r.read(ctx, earlier.To)
 	if err != nil {
 		return nil, err
@@ -103,13 +100,15 @@ func (r *Repo) narrow(ctx context.Context, c *comparison, earlier Outline) (path
 			paths[changed.Path] = true
 		}
 	}
+	replaced := gitpatch.ReplacedSymlinks(c.files())
 	for path, old := range earlier.Renames {
-		if paths[path] || paths[old] {
+		if paths[path] || paths[old] || replaced[old] {
 			paths[path], paths[old] = true, true
 		}
 	}
 	for path := range paths {
-		if strings.ContainsRune(path, utf8.RuneError) { // This also finds invalid bytes, which JSON cannot carry.
+		// A partial patch might rename the symlink. The test for RuneError also finds invalid bytes, which JSON cannot carry.
+		if replaced[path] || strings.ContainsRune(path, utf8.RuneError) {
 			return nil, ErrCannotRevise
 		}
 	}
@@ -130,7 +129,7 @@ func (r *Repo) renames(ctx context.Context, c *comparison, compared []string) (m
 	renames := map[string]string{}
 	adds := slices.ContainsFunc(c.changes, func(changed change) bool { return changed.Old.absent() })
 	deletes := slices.ContainsFunc(c.changes, func(changed change) bool { return changed.New.absent() })
-	if !adds || !deletes || gitpatch.FolderReplacesSymlink(c.files()) {
+	if !adds || !deletes || len(gitpatch.ReplacedSymlinks(c.files())) > 0 {
 		return renames, nil
 	}
 	listed, err := r.git.list(ctx, append([]string{"diff-tree", "-r", "-z", "--find-renames", "--diff-filter=R", "--name-status"}, compared...)...)

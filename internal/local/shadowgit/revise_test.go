@@ -110,3 +110,19 @@ func TestARevisionHasOnlyWhatChangedAndMatchesTheWholePatch(t *testing.T) {
 		require.Equal(t, []any{step.written, whole, wholeOmitted}, []any{written, p.String(), omitted}, strconv.Itoa(i))
 	}
 }
+
+func TestOnlyThePromptInWhichAFolderReplacesASymlinkNeedsTheWholePatch(t *testing.T) {
+	t.Parallel()
+	p, scratch := newRevisedPatch(newProject(t, files{"link": "-> elsewhere"})), t.TempDir()
+	written := func(write files, remove ...string) []string {
+		p.remove(remove...)
+		p.write(write)
+		paths, _ := p.revise(t, scratch)
+		whole, _ := p.patch(p.outline.From, p.outline.To)
+		require.Equal(t, whole, p.String())
+		return paths
+	}
+	require.Equal(t, []string{"moved", "other"}, written(files{"moved": "-> elsewhere", "other": "1\n"}, "link"))
+	require.Equal(t, []string{"link", "link/file", "moved", "other"}, written(files{"link/file": "2\n"}))
+	require.Equal(t, []string{"link/file"}, written(files{"link/file": "3\n"}))
+}

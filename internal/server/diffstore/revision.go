@@ -161,5 +161,5 @@ func (d *Diff) follow(earlier *Diff, replaced map[string]*FileDiff, added []*pre
 	}
 }
 
-// needsRecount reports whether the diff is a revision whose inline patch may be cut. Where depends on all of its files.
+// needsRecount reports whether the diff is a revision whose inline patch may be cut. Finding the cut takes a pass over all of its files.
 func (d *Diff) needsRecount() bool { return d.BaseID != "" && d.Truncated }

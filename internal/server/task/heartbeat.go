@@ -43,17 +43,16 @@ func (s *Service) Heartbeat(ctx context.Context, runnerID id.ID, executionIDs []
 	for _, executionID := range executionIDs { // Each has a transaction of its own, so that no lock is held while waiting for another.
 		var isUndisturbed bool
 		err := s.store.Transact(ctx, caller, func(tx *store.Tx) error {
+			tx.Queue(db.SQL("SELECT set_config('lock_timeout', '250ms', true)"))
 			return applyIfUnfinished(ctx, tx, executionID, store.ForHeartbeat, func(c *engine.Change, e *engine.Execution) error {
 				isUndisturbed = c.Heartbeat(e, runnerID)
 				return nil
 			})
 		})
-		if err != nil {
-			return nil, err
-		}
-		if isUndisturbed {
+		// One that is locked or fails must not hold up the runner, which then renews that lease by itself.
+		if err == nil && isUndisturbed {
 			beat.UndisturbedIDs = append(beat.UndisturbedIDs, executionID)
 		}
 	}
-	return &beat, nil
+	return &beat, ctx.Err()
 }

@@ -28,7 +28,7 @@ func TestConformance(t *testing.T) {
 			Driver: driver, Env: model.Env(), CanSend: true, Remembers: true, CanPause: true,
 			Run:   func(command string) string { return prompt(script.Bash(command)) },
 			Say:   func(text string) string { return prompt(script.Say(text)) },
-			Fail:  func() (string, string) { return prompt(script.Fail(404)), "Claude Code failed" },
+			Fail:  func() (string, string) { return prompt(script.Fail(404)), "Claude Code cannot use its model" },
 			Ask:   func() string { return prompt(script.Ask("Which?", "This", "That")) },
 			Heard: func(*agenttest.Run) string { return model.Last().Prompts },
 		}

@@ -21,32 +21,32 @@ type File struct {
 // Args returns git's arguments for the patch that changes these files. The two trees go after them.
 func Args(files []File) []string {
 	renames := "--find-renames"
-	if FolderReplacesSymlink(files) {
+	if len(ReplacedSymlinks(files)) > 0 {
 		renames = "--no-renames"
 	}
 	return []string{"diff-tree", "-r", "--patch", "--binary", "--full-index", renames}
 }
 
-// FolderReplacesSymlink reports whether a file is below a former symlink. The patch must then have no renames, because
+// ReplacedSymlinks returns the former symlinks that now have files below them. A patch must not rename those, because
 // git apply writes there only if the patch deletes the symlink.
-func FolderReplacesSymlink(files []File) bool {
-	symlinks := map[string]bool{}
+func ReplacedSymlinks(files []File) map[string]bool {
+	symlinks, replaced := map[string]bool{}, map[string]bool{}
 	for _, f := range files {
 		if f.OldMode == modeSymlink {
 			symlinks[f.Path] = true
 		}
 	}
 	if len(symlinks) == 0 {
-		return false
+		return nil
 	}
 	for _, f := range files {
 		for folder := path.Dir(f.Path); folder != "." && folder != "/"; folder = path.Dir(folder) {
 			if symlinks[folder] {
-				return true
+				replaced[folder] = true
 			}
 		}
 	}
-	return false
+	return replaced
 }
 
 // QuoteHeaders quotes the paths in which a folder's name ends with a space. Git writes them unquoted in a

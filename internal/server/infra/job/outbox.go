@@ -63,7 +63,8 @@ func (o *Outbox) Set(tx *db.Tx, jobs ...Job) {
 			tx.AfterCommit(func() { o.passToRelay(&j) })
 		}
 		tx.Queue(db.SQL(`INSERT INTO jobs (subject, kind, due_at, hand_over_at, workspace_id) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (subject, kind)
-			DO UPDATE SET due_at = EXCLUDED.due_at, hand_over_at = EXCLUDED.hand_over_at, generation = EXCLUDED.generation, turn = NULL
+			DO UPDATE SET due_at = EXCLUDED.due_at, hand_over_at = EXCLUDED.hand_over_at, generation = EXCLUDED.generation,
+				workspace_id = EXCLUDED.workspace_id, turn = NULL
 			RETURNING generation`, j.Subject, string(j.Kind), j.DueAt, j.HandOverAt, j.WorkspaceID).Scan(&j.Generation))
 		soon = soon || j.HandOverAt.Before(tx.Now.Add(2*pollInterval))
 	}

@@ -22,6 +22,8 @@ import (
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/infra/job"
+	"github.com/errand/errand/internal/server/infra/wake"
 	"github.com/errand/errand/internal/testkit/testenv"
 	"github.com/errand/errand/migrations"
 )
@@ -39,7 +41,7 @@ func openStore(t *testing.T) *Store {
 	require.NoError(t, err)
 	_, err = database.ExecContext(t.Context(), "SET session_replication_role = replica; ALTER TABLE executions DROP CONSTRAINT executions_check")
 	require.NoError(t, err)
-	return &Store{DB: database}
+	return &Store{DB: database, Jobs: job.NewOutbox(database, wake.NewBus())}
 }
 
 // engineSource calls visit for each node of the engine's source.
