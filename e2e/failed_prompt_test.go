@@ -258,6 +258,26 @@ func TestAWebhookBotWhoseAnswerToAMessageWasLostIsAskedAgain(t *testing.T) {
 	}
 }
 
+func TestAMessageDoesNotOvertakeOneThatHadNoAnswerAtTheFinish(t *testing.T) {
+	for status, prompts := range map[int][]string{http.StatusOK: {"Second"}, http.StatusConflict: {"First", "Second"}} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			w := newWorld(t)
+			bot := w.webhookBot()
+			r := w.accept(bot, w.dispatched())
+			w.write(r, "First")
+			unanswered := bot.Next("/message")
+			w.write(r, "Second")
+			r.agent.Do(finish, vars{"input": vars{"executionId": r.execution, "outcome": "COMPLETED"}})
+			unanswered.Answer(status)
+
+			require.Equal(t, prompts[0], bot.Next("/execute").Get("message").String())
+			w.awaitRow(`SELECT FROM pretasks WHERE content = 'Second'`, nil)
+			require.Equal(t, prompts, texts(w.session(r, `pretasks { content }`).Get("pretasks.#.content")))
+			w.skipTo("ExecutionDispatched")
+		})
+	}
+}
+
 func TestAStoppedWebhookBotIsNotSentAMessageThatAPersonDeleted(t *testing.T) {
 	w := newWorld(t)
 	bot := w.webhookBot()

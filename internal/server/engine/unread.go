@@ -40,8 +40,7 @@ func (c *Change) queueUnreadMessages(s *Session, ended *Execution, runNext bool)
 	}
 	messages := c.unreadMessages(ended)
 	if len(messages) > 0 {
-		unanswered := c.unansweredMessage(ended)
-		messages = slices.DeleteFunc(messages, func(m *Message) bool { return m.ID == unanswered })
+		messages, _ = splitAt(messages, c.unansweredMessage(ended)) // SettleMessage queues the rest
 	}
 	if ended.RetryOfID != "" && !ended.Claimed() {
 		returned := read(c, ReturnedMessages, ended.ID)
@@ -51,6 +50,15 @@ func (c *Change) queueUnreadMessages(s *Session, ended *Execution, runNext bool)
 		messages = slices.Concat(returned, messages)
 	}
 	c.queueMessages(s, messages, runNext)
+}
+
+// splitAt returns the messages before the one with an id, and those after it. If none has the id, all come before.
+func splitAt(messages []*Message, messageID id.ID) (before, after []*Message) {
+	i := slices.IndexFunc(messages, func(m *Message) bool { return m.ID == messageID })
+	if i < 0 {
+		return messages, nil
+	}
+	return messages[:i], messages[i+1:]
 }
 
 // queueMessages puts messages at the head of the queue, behind earlier messages. Those that run next go ahead of any that a hold keeps waiting.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/errand/errand/internal/base/id"
 )
@@ -128,7 +129,7 @@ func (c *Change) CallFailed(e *Execution, verb Verb, failure CallFailure) error 
 }
 
 // unansweredMessage returns the message that was posted to an execution's webhook bot and has no final answer, if any.
-// The bot may have acted on it, so it is not queued when the bot finishes. Its call is repeated under the same key, and SettleMessage decides.
+// The bot may have acted on it, so neither it nor a later message is queued when the bot finishes. Its call is repeated under the same key, and SettleMessage decides.
 // If someone else ends the execution there is none, because the bot is then told to stop at once.
 func (c *Change) unansweredMessage(e *Execution) id.ID {
 	if e.OfferedAt == nil || c.Actor.ID != e.BotID {
@@ -147,12 +148,30 @@ func (c *Change) SettleMessage(e *Execution, messageID id.ID, accepted bool) (dr
 	switch m := get(c, Messages, messageID); {
 	case m == nil || m.ExecutionID != e.ID || !m.isUnread() || read(c, QueuedMessages, messageID):
 	case e.WasCutOff(): // that end queued the message, so a person has since deleted it
+	case e.Finished():
+		return false, c.settleLastMessage(e, m, accepted)
 	case accepted:
 		c.markDelivered(e, m)
-	case e.Finished():
-		return false, c.queueLateMessage(e, m)
 	default:
 		return true, nil
 	}
 	return false, nil
+}
+
+// settleLastMessage settles the message that had no answer when its execution ended, and queues those that waited behind it.
+func (c *Change) settleLastMessage(ended *Execution, m *Message, accepted bool) error {
+	_, unread := splitAt(c.unreadMessages(ended), m.ID)
+	if accepted {
+		c.markDelivered(ended, m)
+	} else {
+		unread = slices.Concat([]*Message{m}, unread)
+	}
+	for _, next := range unread {
+		if !read(c, QueuedMessages, next.ID) {
+			if err := c.queueLateMessage(ended, next); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -112,7 +112,12 @@ func (s *simulation) isOnItsWay(m *engine.Message) bool {
 		return retry != nil && !retry.Claimed() && !retry.Finished()
 	}
 	e := s.Execution(m.ExecutionID)
-	return !e.Finished() || s.UnansweredMessage(e.ID) == m.ID && !s.IsQueued(m.ID) && !wasCutShort(e)
+	if !e.Finished() {
+		return true
+	}
+	// A message that has no answer yet keeps back those that were sent after it.
+	first := enginetest.Get[engine.Message](s.World, s.UnansweredMessage(e.ID))
+	return first != nil && first.DeliveredAt == nil && first.Position <= m.Position && !s.IsQueued(m.ID) && !wasCutShort(e)
 }
 
 // wasCutShort reports whether an execution's bot is told to stop, so that what it accepts from then on does not count.
