@@ -23,17 +23,30 @@ type claudeQueue struct {
 // measureClaude times a queue on Errand, with its sandbox and diffs, beside a shell loop that resumes one conversation.
 // A model that answers at once shows Errand's own cost. Real ones take longer than a second.
 func measureClaude(ctx context.Context, l *lab) ([]row, error) {
-	atOnce, err := compareQueues(ctx, l, "at once", 0)
+	name := fmt.Sprintf("%d queued prompts on Claude Code, whose model replies ", queueLength(l))
+	atOnce, err := compareQueues(ctx, l, name+"at once", (*claudeQueue).onErrand, 0)
 	if err != nil {
 		return nil, err
 	}
-	slower, err := compareQueues(ctx, l, "in 1 s", size(l, time.Second, 0))
+	slower, err := compareQueues(ctx, l, name+"in 1 s", (*claudeQueue).onErrand, size(l, time.Second, 0))
+	atOnce.goal, slower.goal = ratioAtMost(1.25), ratioAtMost(1.25)
 	return []row{atOnce, slower}, err
 }
 
-func compareQueues(ctx context.Context, l *lab, when string, delay time.Duration) (row, error) {
-	count := size(l, 20, 2)
-	running := func(name string, run func(*claudeQueue, context.Context, *lab) (time.Duration, error)) side {
+// measureClaudeFloor adds to the shell loop only a bare sandbox, and a snapshot and a patch for each prompt.
+func measureClaudeFloor(ctx context.Context, l *lab) ([]row, error) {
+	r, err := compareQueues(ctx, l, "That queue with only bubblewrap and git, replies at once", (*claudeQueue).inSandboxedLoop, 0)
+	return []row{r}, err
+}
+
+func queueLength(l *lab) int { return size(l, 20, 2) }
+
+// queueRunner runs all of a queue's prompts, and returns how long that took.
+type queueRunner func(*claudeQueue, context.Context, *lab) (time.Duration, error)
+
+func compareQueues(ctx context.Context, l *lab, measure string, run queueRunner, delay time.Duration) (row, error) {
+	count := queueLength(l)
+	running := func(name string, run queueRunner) side {
 		return side{name, func(ctx context.Context, l *lab) (samples, error) {
 			q, err := l.newClaudeQueue(ctx, count)
 			if err != nil {
@@ -48,12 +61,11 @@ func compareQueues(ctx context.Context, l *lab, when string, delay time.Duration
 			return samples{took.Seconds()}, err
 		}}
 	}
-	taken, err := alternate(ctx, l, "claude", 1, running("Errand", (*claudeQueue).onErrand), running("loop", (*claudeQueue).inLoop))
+	taken, err := alternate(ctx, l, "claude", 1, running("measured", run), running("loop", (*claudeQueue).inLoop))
 	if err != nil {
 		return row{}, err
 	}
-	name := fmt.Sprintf("%d queued prompts on Claude Code, whose model replies %s", count, when)
-	return row{name, "s", taken[0].median(), "a shell loop", taken[1].median(), ratioAtMost(1.25)}, nil
+	return row{measure, "s", taken[0].median(), "a shell loop", taken[1].median(), goal{}}, nil
 }
 
 func (l *lab) newClaudeQueue(ctx context.Context, count int) (*claudeQueue, error) {
@@ -75,10 +87,22 @@ func (l *lab) newClaudeQueue(ctx context.Context, count int) (*claudeQueue, erro
 }
 
 func (q *claudeQueue) inLoop(ctx context.Context, _ *lab) (time.Duration, error) {
-	const loop = `how=--session-id
-		for prompt; do "$0" -p --permission-mode acceptEdits $how 7a1e2f0c-3b4d-4e5f-8a6b-9c0d1e2f3a4b "$prompt" || exit; how=--resume; done`
+	return q.loop(ctx, "", "true")
+}
+
+func (q *claudeQueue) inSandboxedLoop(ctx context.Context, _ *lab) (time.Duration, error) {
+	const snapshot = `git -c core.fsync=committed add -A && now=$(git -c core.fsync=committed write-tree) &&
+		git diff --binary ${last:-HEAD} $now >.git/patch && sync .git/patch && last=$now`
+	return q.loop(ctx, "bwrap --dev-bind / / --unshare-pid --proc /proc", snapshot)
+}
+
+// loop runs each prompt with some shell words before the program, and a command after it.
+func (q *claudeQueue) loop(ctx context.Context, before, after string) (time.Duration, error) {
+	script := `how=--session-id; for prompt; do
+		` + before + ` "$0" -p --permission-mode acceptEdits $how 7a1e2f0c-3b4d-4e5f-8a6b-9c0d1e2f3a4b "$prompt" && ` + after + ` || exit
+		how=--resume; done`
 	began := time.Now()
-	_, err := output(ctx, q.project, q.model.Env(), "sh", append([]string{"-c", loop, q.program}, q.prompts...)...)
+	_, err := output(ctx, q.project, append(q.model.Env(), "PATH="+os.Getenv("PATH")), "sh", append([]string{"-c", script, q.program}, q.prompts...)...)
 	return time.Since(began), err
 }
 

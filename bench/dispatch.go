@@ -24,6 +24,15 @@ var (
 	dispatchedOp = prepare(`subscription { events(filter: {types: ["ExecutionDispatched"]}) { ... on ExecutionDispatched { taskId executionId } } }`)
 )
 
+// measureDispatchFloor times the writes of a start and its dispatch alone.
+func measureDispatchFloor(ctx context.Context, l *lab) ([]row, error) {
+	taken, err := alternate(ctx, l, "floor", 1, side{"Writes alone", floorDispatch}, side{"River", riverDispatch})
+	if err != nil {
+		return nil, err
+	}
+	return latencyRows("That start's writes alone, by a minimal program", taken[0], "River", taken[1], goal{}), nil
+}
+
 func errandDispatch(ctx context.Context, l *lab) (samples, error) {
 	e, err := l.startErrand(ctx)
 	if err != nil {

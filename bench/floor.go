@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -65,29 +66,35 @@ func floorWrites() []floorWrite {
 	}, 2})
 }
 
-// floorRuns makes a run's writes to Errand's tables, with one round trip for each transaction. It is the most that
+// floor makes a run's writes to Errand's tables, with one round trip for each transaction. It is the most that
 // this storage allows: there is no HTTP, token, lock, read or Asynq, and events are not numbered afterwards.
-func floorRuns(ctx context.Context, l *lab) (samples, error) {
+type floor struct {
+	*errand      // which has been shut down, and has left its tables
+	pool         *pgxpool.Pool
+	transactions [][]string
+	runs         atomic.Int64
+}
+
+func (l *lab) openFloor(ctx context.Context) (*floor, error) {
 	e, err := l.startErrand(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer e.close()
+	f := &floor{errand: e}
 	b, err := e.createBot(ctx)
 	var workspaceID string
 	if err == nil {
 		err = sql(ctx, e.databaseURL, "SELECT id::text FROM workspaces", &workspaceID)
 	}
-	if e.shutDown(ctx); err != nil {
-		return nil, err
+	if e.shutDown(ctx); err == nil {
+		f.pool, err = pgxpool.New(ctx, e.databaseURL+"&pool_max_conns=20&plan_cache_mode=force_generic_plan")
 	}
-	pool, err := pgxpool.New(ctx, e.databaseURL+"&pool_max_conns=20&plan_cache_mode=force_generic_plan")
 	if err != nil {
+		e.close()
 		return nil, err
 	}
-	defer pool.Close()
+	e.stops = append([]func(){f.pool.Close}, e.stops...)
 
-	var transactions [][]string
 	ids, events := strings.NewReplacer("WORKSPACE", "'"+workspaceID+"'", "BOT", "'"+b.id+"'", "$1::text", "$1::text", "$1", "$1::text::typeid"), 0
 	for _, w := range floorWrites() {
 		for range w.events {
@@ -96,21 +103,56 @@ func floorRuns(ctx context.Context, l *lab) (samples, error) {
 		for i, statement := range w.statements {
 			w.statements[i] = ids.Replace(statement)
 		}
-		transactions = append(transactions, w.statements)
+		f.transactions = append(f.transactions, w.statements)
 	}
-	var started atomic.Int64
-	rate, _, err := runLoops(ctx, l, "Writes alone", e.databaseURL, []part{{"PostgreSQL", treeCPU, l.postgresPID}}, func() error {
-		run := fmt.Sprintf("%030d", started.Add(1))
-		for _, statements := range transactions {
-			var batch pgx.Batch
-			for _, statement := range statements {
-				batch.Queue(statement, run)
-			}
-			if err := pool.SendBatch(ctx, &batch).Close(); err != nil {
-				return err
-			}
+	return f, nil
+}
+
+func (f *floor) newRun() string { return fmt.Sprintf("%030d", f.runs.Add(1)) }
+
+func (f *floor) write(ctx context.Context, run string, transactions ...[]string) error {
+	for _, statements := range transactions {
+		var batch pgx.Batch
+		for _, statement := range statements {
+			batch.Queue(statement, run)
 		}
-		return nil
+		if err := f.pool.SendBatch(ctx, &batch).Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func floorRuns(ctx context.Context, l *lab) (samples, error) {
+	f, err := l.openFloor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	rate, _, err := runLoops(ctx, l, "Writes alone", f.databaseURL, []part{{"PostgreSQL", treeCPU, l.postgresPID}}, func() error {
+		return f.write(ctx, f.newRun(), f.transactions...)
 	})
 	return samples{rate}, err
+}
+
+// floorDispatch times the start of a task that exists, its dispatch, and a commit that flushes that as numbering its event would.
+func floorDispatch(ctx context.Context, l *lab) (samples, error) {
+	f, err := l.openFloor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	const taskStatements = 3
+	create := f.transactions[0][:taskStatements]
+	start := append([]string{"UPDATE tasks SET status = 'PAUSED', updated_at = now() WHERE id = $1::text"}, f.transactions[0][taskStatements:]...)
+	number := []string{"UPDATE event_logs SET head = $1::text::int"}
+	return oneByOne(ctx, dispatches(l), func() (time.Duration, error) {
+		run := f.newRun()
+		if err := f.write(ctx, run, create); err != nil {
+			return 0, err
+		}
+		began := time.Now()
+		err := f.write(ctx, run, start, f.transactions[1], number)
+		return time.Since(began), err
+	})
 }

@@ -27,6 +27,7 @@ type measure struct {
 
 var measures = []measure{
 	{"dispatch", repeated(measureDispatch)},
+	{"dispatch-floor", repeated(measureDispatchFloor)},
 	{"runs", repeated(measureRuns)},
 	{"step", repeated(measureStep)},
 	{"fanout", repeated(measureFanout)},
@@ -38,6 +39,7 @@ var measures = []measure{
 	{"agents", repeated(measureAgents)},
 	{"session", measureSession},
 	{"claude", repeated(measureClaude)},
+	{"claude-floor", repeated(measureClaudeFloor)},
 	{"idle", repeated(measureIdle)},
 	{"history", measureHistory},
 	{"build", repeated(measureBuild)},
