@@ -31,7 +31,7 @@ BENCHFLAGS ?=
 # than all that it saves the tests.
 generate record lint test race chaos chaos-breaks soak simulate simulate-breaks: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-gcflags=github.com/errand/errand/graph/generated=-N -l"
 
-# Run the demo. Without optimising, the first build takes half as long.
+# Run the demo. Without optimising, the first build is quicker.
 demo:
 	@go run -gcflags='all=-N -l' ./cmd/errand demo $(DEMOFLAGS)
 
