@@ -82,6 +82,17 @@ func TestALimitedTokenFindsNothingOutsideItsScope(t *testing.T) {
 	w.take(0)
 }
 
+func TestALimitedTokenSeesOnlyItsOwnProjectsOnARunner(t *testing.T) {
+	w := newWorld(t)
+	runnerID := w.runner("laptop", "app", "secret")
+	const query = `query($bot: ID!, $runner: ID!) { bot(id: $bot) { runners { projects } } node(id: $runner) { ... on Runner { projects } } }`
+	for caller, want := range map[*apptest.Client][]string{w.admin: {"app", "secret"}, w.scoped(vars{"projects": []string{"app"}}): {"app"}} {
+		got := caller.Do(query, vars{"bot": w.bot.ID, "runner": runnerID})
+		require.Equal(t, want, texts(got.Get("bot.runners.0.projects")))
+		require.Equal(t, want, texts(got.Get("node.projects")))
+	}
+}
+
 func TestALimitedTokenCannotMoveWorkOrRightsOutOfItsScope(t *testing.T) {
 	w := newWorld(t)
 	other, outside := w.admin.NewBot("other"), w.upcoming(vars{"project": "secret", "worktree": true})

@@ -91,7 +91,18 @@ func checkFolders(folders engine.Folders, projects []string) error {
 
 // Runners returns runners by id. A calling bot sees only its own.
 func (s *Service) Runners(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Runner, error) {
-	return inWorkspace[engine.Runner](ctx, s, ids, visibleBots("bot_id"))
+	runners, err := inWorkspace[engine.Runner](ctx, s, ids, visibleBots("bot_id"))
+	caller, _ := auth.From(ctx) // without one there are no runners
+	for _, r := range runners {
+		hideOtherProjects(r, caller)
+	}
+	return runners, err
+}
+
+// hideOtherProjects leaves a runner only the projects that the caller's token reaches.
+func hideOtherProjects(r *engine.Runner, caller auth.Caller) {
+	r.Projects = slices.DeleteFunc(r.Projects, func(name string) bool { return !caller.Scope.CoversProject(name) })
+	r.Folders = slices.DeleteFunc(r.Folders, func(f engine.Folder) bool { return !caller.Scope.CoversProject(f.Project) })
 }
 
 // RunnersOf returns each bot's runners, by name.
@@ -102,7 +113,13 @@ func (s *Service) RunnersOf(ctx context.Context, botIDs []id.ID) (map[id.ID][]*e
 	}
 	q := db.Select[engine.Runner](s.db, caller.WorkspaceID).Where("bot_id IN (?)", bun.List(botIDs)).Order("name", "id")
 	visibleBots("bot_id")(q, caller)
-	return db.Grouped(ctx, q, func(r *engine.Runner) id.ID { return r.BotID })
+	byBot, err := db.Grouped(ctx, q, func(r *engine.Runner) id.ID { return r.BotID })
+	for _, runners := range byBot {
+		for _, r := range runners {
+			hideOtherProjects(r, caller)
+		}
+	}
+	return byBot, err
 }
 
 // OnlineRunners returns each bot's recently seen runners.
