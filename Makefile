@@ -13,10 +13,11 @@ RACY_PACKAGES := ./internal/server/infra/eventlog ./internal/server/infra/job ./
 RACY_TESTS := Rac|Socket|Subscription|Outage
 GOTEST = ERRAND_TEST_BUILT=$(CURDIR)/.tools/test/errand ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 go test -vet=off -parallel 4 -timeout 30m -tags interop $(TESTFLAGS)
 
-# For the fault harness: the first seed, how many, and the soak's length.
+# For the fault harness: the first seed, how many, the soak's length, and extra flags such as -parallel 4.
 SEED ?= 1
 SEEDS ?= 20
 SOAK ?= 20m
+CHAOSFLAGS ?=
 
 # For the simulation, which also starts at SEED.
 EXECUTIONS ?= 1000000
@@ -25,7 +26,7 @@ EXECUTIONS ?= 1000000
 BENCHFLAGS ?=
 
 .DEFAULT_GOAL := build
-.PHONY: demo build generate record release verify lint web tools programs test-program test race cross chaos chaos-breaks soak simulate simulate-breaks servers bench bench-sandbox
+.PHONY: demo build generate record release verify lint web tools programs test-program test race cross chaos chaos-breaks soak simulate simulate-breaks servers forge bench bench-sandbox
 
 # Without paths in what is compiled, checkouts share Go's cache. Optimising the generated server would take longer
 # than all that it saves the tests.
@@ -90,11 +91,11 @@ race: tools test-program
 	$(GOTEST) -race ./...
 
 # The fault harness; docs/faults.md says what each shows.
-chaos: servers
-	go run ./e2e/chaos/cmd/chaos -seed $(SEED) -seeds $(SEEDS) seeds
+chaos: servers forge
+	go run ./e2e/chaos/cmd/chaos $(CHAOSFLAGS) -seed $(SEED) -seeds $(SEEDS) seeds
 
-chaos-breaks: servers
-	go run ./e2e/chaos/cmd/chaos -seed $(SEED) breaks
+chaos-breaks: servers forge
+	go run ./e2e/chaos/cmd/chaos $(CHAOSFLAGS) -seed $(SEED) breaks
 
 soak: servers
 	go run ./e2e/chaos/cmd/chaos -seed $(SEED) -duration $(SOAK) soak
@@ -117,6 +118,9 @@ bench-sandbox: programs
 
 servers:
 	@scripts/install-tools postgres redis-server
+
+forge:
+	@scripts/install-tools gitea
 
 # Check that everything compiles for macOS and Windows; optimising would only take longer.
 cross:

@@ -14,6 +14,9 @@ import (
 // heldLatency is the p99 of all requests under which a number of agents counts as held.
 const heldLatency = 100 * time.Millisecond
 
+// roundGrowth is how many times more agents a round has than the one before.
+const roundGrowth = 1.15
+
 // measureAgents finds how many working agents a server holds, beside the first release. Each has a runner and a bot of its own.
 func measureAgents(ctx context.Context, l *lab) ([]row, error) {
 	source, err := l.firstReleaseSource(ctx)
@@ -24,16 +27,15 @@ func measureAgents(ctx context.Context, l *lab) ([]row, error) {
 	if first.binary, err = l.build(ctx, source); err != nil {
 		return nil, err
 	}
-	theirs, err := first.holdAgents(ctx, firstProtocol, size(l, 350, 5))
+	theirs, err := first.holdAgents(ctx, firstProtocol, size(l, 500, 5))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", firstRelease, err)
 	}
-	ours, err := l.holdAgents(ctx, currentProtocol, 3*theirs.tooMany)
+	ours, err := l.holdAgents(ctx, currentProtocol, 3*theirs.agents)
 	if err != nil {
 		return nil, err
 	}
-	// The rounds are far apart, so this takes the least ratio that they allow.
-	rows := []row{{"Agents held at once", "", float64(ours.agents), "too many for " + firstRelease, float64(theirs.tooMany), ratioAtLeast(4)}}
+	rows := []row{{"Agents held at once", "", float64(ours.agents), firstRelease, float64(theirs.agents), ratioAtLeast(4)}}
 	for i, p := range ours.parts {
 		rows = append(rows, row{measure: "CPU for 1,000 of those agents, in " + p.name, unit: "% of a core", errand: 100 * 1000 * ours.cores[i] / float64(ours.agents)})
 	}
@@ -45,11 +47,9 @@ type holding struct {
 	agents int
 	parts  []part
 	cores  []float64
-	// tooMany is the number in the round that was not held.
-	tooMany int
 }
 
-// holdAgents doubles the number of agents in every two rounds, and returns the last round before one that is not held.
+// holdAgents adds agents in each round, and returns the last round before one that is not held.
 func (l *lab) holdAgents(ctx context.Context, p protocol, start int) (held holding, _ error) {
 	e, err := l.startErrand(ctx)
 	if err != nil {
@@ -60,8 +60,7 @@ func (l *lab) holdAgents(ctx context.Context, p protocol, start int) (held holdi
 	defer e.close()
 	parts := []part{{"the server", treeCPU, e.pid()}, {"PostgreSQL", treeCPU, l.postgresPID}, {"Redis", treeCPU, e.redisPID}}
 	for round := range size(l, 20, 1) {
-		agents := int(math.Round(float64(start) * math.Pow(math.Sqrt2, float64(round))))
-		held.tooMany = agents
+		agents := int(math.Round(float64(start) * math.Pow(roundGrowth, float64(round))))
 		err := errors.Join(f.growTo(agents), sql(ctx, e.databaseURL, "ANALYZE"), pause(ctx, time.Second))
 		f.takeLatencies()
 		cores, errCores := coresOver(f.ctx, parts, stepInterval)
@@ -74,7 +73,7 @@ func (l *lab) holdAgents(ctx context.Context, p protocol, start int) (held holdi
 		if taken.quantile(0.99) >= milliseconds(heldLatency) {
 			break
 		}
-		held = holding{agents, parts, cores, agents}
+		held = holding{agents, parts, cores}
 	}
 	if held.agents == 0 {
 		return held, fmt.Errorf("not even %d agents were held", start)

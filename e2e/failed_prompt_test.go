@@ -278,6 +278,26 @@ func TestAMessageDoesNotOvertakeOneThatHadNoAnswerAtTheFinish(t *testing.T) {
 	}
 }
 
+func TestAPromptTypedAfterTheFinishDoesNotOvertakeAMessageThatHasNoAnswer(t *testing.T) {
+	for status, prompts := range map[int][]string{http.StatusOK: {"Second"}, http.StatusConflict: {"First", "Second"}} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			w := newWorld(t)
+			bot := w.webhookBot()
+			r := w.accept(bot, w.dispatched())
+			w.write(r, "First")
+			unanswered := bot.Next("/message")
+			r.agent.Do(finish, vars{"input": vars{"executionId": r.execution, "outcome": "COMPLETED"}})
+			w.admin.Do(`mutation($id: ID!) { sendPrompt(sessionId: $id, content: "Second") { session { id } } }`, vars{"id": r.session})
+			unanswered.Answer(status)
+
+			require.Equal(t, prompts[0], bot.Next("/execute").Get("message").String())
+			w.awaitRow(`SELECT FROM pretasks WHERE content = 'Second'`, nil)
+			require.Equal(t, prompts, texts(w.session(r, `pretasks { content }`).Get("pretasks.#.content")))
+			w.skipTo("ExecutionDispatched")
+		})
+	}
+}
+
 func TestAStoppedWebhookBotIsNotSentAMessageThatAPersonDeleted(t *testing.T) {
 	w := newWorld(t)
 	bot := w.webhookBot()

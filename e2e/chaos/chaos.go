@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,7 +21,9 @@ import (
 	"github.com/errand/errand/e2e/chaos/faults"
 	"github.com/errand/errand/e2e/chaos/history"
 	"github.com/errand/errand/e2e/chaos/load"
+	"github.com/errand/errand/e2e/chaos/repos"
 	"github.com/errand/errand/internal/server/infra/embedded"
+	"github.com/errand/errand/internal/testkit/giteatest"
 )
 
 const (
@@ -44,6 +47,8 @@ type Config struct {
 	// Webhooks, Pace and Patience are passed on to load.Config.
 	Webhooks       bool
 	Pace, Patience time.Duration
+	// Evening adds the load on a git repository. It needs gitea on the PATH.
+	Evening bool
 	// Watch, if set, runs alongside the load, and the load continues until it returns.
 	Watch func(context.Context, *cluster.Cluster) error
 }
@@ -51,10 +56,13 @@ type Config struct {
 // Full is the configuration of "make chaos".
 func Full(seed uint64, binary, redisServer string) Config {
 	return Config{
-		Seed: seed, Binary: binary, RedisServer: redisServer, Webhooks: true,
+		Seed: seed, Binary: binary, RedisServer: redisServer, Webhooks: true, Evening: true,
 		// The other minimums follow from that many executions. They are far below the mean, so that no seed fails by
 		// chance.
-		Floor:  check.Floor{Executions: 500, Faults: 30, Answers: 15, Files: 15, Slots: 2, Lapsed: 1, Resumptions: 10, Subscribers: 10},
+		Floor: check.Floor{
+			Executions: 500, Faults: 30, Answers: 15, Files: 15, Slots: 2, Lapsed: 1, Resumptions: 10, Subscribers: 10,
+			Landings: 6, Fixes: 2, Deliveries: 3, Edits: 50,
+		},
 		Faults: faults.Plan{Gap: 1500 * time.Millisecond, Length: 2500 * time.Millisecond},
 		// The longest wait that the docs allow here is for a bot call whose worker died, plus the call's backoff.
 		Pace: 100 * time.Millisecond, Patience: 2 * time.Minute,
@@ -109,27 +117,69 @@ func record(ctx context.Context, config Config, dir string, recorder *history.Re
 			return err
 		}
 	}
+	var evening *load.Evening
+	if config.Evening {
+		if evening, err = startEvening(ctx, config, c, filepath.Join(dir, "evening"), recorder); err != nil {
+			return err
+		}
+		defer evening.Close()
+	}
 	if err := c.AwaitReady(ctx); err != nil {
 		return err
 	}
-	if err := runLoadAndFaults(ctx, config, c, l, recorder); err != nil {
+	if err := runLoadAndFaults(ctx, config, c, l, evening, recorder); err != nil {
 		return err
 	}
 	if err := c.AwaitReady(ctx); err != nil {
 		return err
 	}
-	err = l.Finish(ctx)
+	var finishing errgroup.Group
+	finishing.Go(func() error { return l.Finish(ctx) })
+	if evening != nil {
+		finishing.Go(func() error { return evening.Finish(ctx) })
+	}
+	err = finishing.Wait()
 	recorder.With(func(h *history.History) { h.Crashes = c.Crashes() })
 	return err
 }
 
+// startEvening sets up a repository on a forge, with a workspace and a runner of its own.
+func startEvening(ctx context.Context, config Config, c *cluster.Cluster, dir string, recorder *history.Recorder) (*load.Evening, error) {
+	forge, err := giteatest.NewRemote(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.AddForge(strings.TrimPrefix(forge.ForgeURL, "http://")); err != nil {
+		return nil, err
+	}
+	project, err := repos.Create(ctx, filepath.Join(dir, "shop"), forge, c.ToForge.URL())
+	if err != nil {
+		return nil, err
+	}
+	token, err := c.CreateWorkspace(ctx, "evening")
+	if err != nil {
+		return nil, err
+	}
+	e, err := load.StartEvening(ctx, load.Config{Seed: config.Seed, URLs: c.URLs(), Token: token, Dir: dir, Pace: config.Pace, Patience: config.Patience}, project, recorder)
+	if err != nil {
+		return nil, err
+	}
+	return e, c.AddRunner(cluster.RunnerConfig{Token: e.RunnerToken(), Lease: runnerLease, Repository: project.Dir, ForgeToken: forge.Token, Agent: e.Agent()})
+}
+
 // runLoadAndFaults runs the load and the faults together, and returns once every fault has been undone.
-func runLoadAndFaults(ctx context.Context, config Config, c *cluster.Cluster, l *load.Load, recorder *history.Recorder) error {
+func runLoadAndFaults(ctx context.Context, config Config, c *cluster.Cluster, l *load.Load, evening *load.Evening, recorder *history.Recorder) error {
 	all, ctx := errgroup.WithContext(ctx)
 	played, began := make(chan struct{}), time.Now()
 	if plan := config.Faults; plan.Gap > 0 {
 		plan.Seed = config.Seed
 		all.Go(func() error { return faults.Inject(ctx, c, plan, recorder, played) })
+	}
+	if evening != nil {
+		all.Go(func() error {
+			evening.Play(ctx, played)
+			return nil
+		})
 	}
 	watching, watched := context.WithCancel(ctx)
 	all.Go(func() error {

@@ -20,8 +20,8 @@ const shown = 3
 func (r *Result) String() string {
 	var out strings.Builder
 	t := check.Count(r.History)
-	fmt.Fprintf(&out, "seed %d: %d executions, %d faults, %d writes, %d events, %d violations",
-		r.History.Seed, t.Executions, len(r.History.Faults), t.Writes, t.Events, len(r.Violations))
+	fmt.Fprintf(&out, "seed %d: %d executions, %d landings, %d faults, %d writes, %d events, %d violations",
+		r.History.Seed, t.Executions, t.Landings, len(r.History.Faults), t.Writes, t.Events, len(r.Violations))
 	byKind := map[check.Kind]int{}
 	for _, v := range r.Violations {
 		if byKind[v.Kind]++; byKind[v.Kind] <= shown {
@@ -62,11 +62,21 @@ func PrintTotals(w io.Writer, results []*Result) {
 		{"Writes that were sent more than once", t.Repeated},
 		{"Writes whose outcome their client never learnt", t.Unknown},
 		{"Answers that reached an agent", t.Answers},
-		{"Slots that ran", t.Slots},
+		{"Scheduled occurrences that ran", t.Slots},
 		{"Uploads", t.Files},
 		{"Events", t.Events},
 		{"Events seen by subscribers", t.Delivered},
 		{"Resumptions by cursor", t.Resumptions},
+		{"Executions in a git repository", t.InRepository},
+		{"Fixes after a failed check", t.Fixes},
+		{"Landings: merges and pushes", t.Landings},
+		{"Attempts at landing that failed", t.LandingsRepeated},
+		{"Pull requests", t.PullRequests},
+		{"Tasks that waited for another", t.Dependents},
+		{"Child tasks", t.Children},
+		{"Deliveries to a trigger", t.Deliveries},
+		{"Edits by a person in the same folder", t.Edits},
+		{"Landings and prompts that a person had to start again", t.Retries},
 		{"Violations", violations},
 	} {
 		fmt.Fprintf(w, "| %s | %d |\n", row.what, row.count)

@@ -6,6 +6,8 @@
 // them), follow (showing a task live) and term (terminal output and prompts).
 package cli
 
+//go:generate go run ./cmd/reference ../../docs/reference/commands.md
+
 import (
 	"context"
 	"errors"
@@ -41,6 +43,14 @@ const (
 	exitFailed = 1
 	exitUsage  = 2
 )
+
+const introduction = `Errand hands work to AI agents and keeps you in control. An evening goes like this:
+
+  errand up --agent claude --project .     # leave this running
+  errand run "Add a /health route" --then "Test it" --worktree --detach
+  errand report                            # in the morning
+  errand diff
+  errand land`
 
 // Main runs the command that args name, and returns its exit code.
 func Main(args []string) int {
@@ -82,7 +92,7 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "errand",
 		Short:         "Hand work to AI agents, and stay in control",
-		Long:          "Errand hands work to AI agents and keeps you in control. To see it work, run: errand demo",
+		Long:          introduction,
 		Version:       builtVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -98,16 +108,17 @@ func newRoot() *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	section("Start", serve.NewDemo(), projects.NewInit(), serve.NewUp(), serve.NewRunner())
-	section("Work",
-		tasks.NewRun(), sessions.NewQueue(), diffs.NewDiff(), diffs.NewUndo(), diffs.NewPrompts(), sessions.NewSession(),
-		tasks.NewTask(), tasks.NewSchedule(), tasks.NewTrigger(), tasks.NewInbox(), tasks.NewReport(),
-		workspace.NewRule(), workspace.NewUsage(), workspace.NewCap(), workspace.NewBot(), workspace.NewWebhook(), workspace.NewPhone(),
-		workspace.NewToken(), workspace.NewAudit())
-	section("Review and land", diffs.NewReview(), landing.NewLand(), landing.NewAccept(), landing.NewDiscard())
+	section("Start here", serve.NewDemo(), projects.NewInit(), serve.NewUp(), tasks.NewRun(), tasks.NewReport(), diffs.NewDiff(), landing.NewLand())
+	section("Steer and review",
+		tasks.NewInbox(), sessions.NewQueue(), diffs.NewUndo(), diffs.NewReview(), landing.NewAccept(), landing.NewDiscard(), diffs.NewPrompts())
+	section("Tasks and schedules", tasks.NewTask(), tasks.NewSchedule(), tasks.NewTrigger(), sessions.NewSession())
+	section("Limits and notifications", workspace.NewRule(), workspace.NewCap(), workspace.NewUsage(), workspace.NewPhone(), workspace.NewWebhook())
+	section("People and bots", workspace.NewInvite(), workspace.NewBot(), serve.NewRunner(), workspace.NewToken(), workspace.NewAudit())
 	section("Work done elsewhere", imports.NewImport(), hooks.NewHook(), reporting.NewMCP())
 	section("Inside a script agent", reporting.NewStep(), reporting.NewAsk(), reporting.NewDeliver(), reporting.NewChild(), reporting.NewVerdict())
-	section("Deploy", service.New(secretFlags), serve.NewServe(), serve.NewWorker(), serve.NewMigrate(), admin.NewAdmin(), admin.NewDoctor(), admin.NewGC())
+	section("Look after it", admin.NewDoctor(), admin.NewBackup(), admin.NewRestore(), admin.NewGC(), service.New(secretFlags))
+	section("Run it on servers", serve.NewServe(), serve.NewWorker(), serve.NewMigrate(), admin.NewAdmin())
+	useFlagSections(root)
 	root.AddCommand(newVersion())
 	root.InitDefaultCompletionCmd()
 	addCommonBehaviour(root)

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"io"
-	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -85,21 +85,13 @@ func TestShellsAreOfferedTheValuesOfAFlag(t *testing.T) {
 	}
 }
 
-func TestManualNamesEveryCommandAndFlag(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/cli.md")
-	require.NoError(t, err)
-	var missing []string
-	need := func(name string) {
-		if !strings.Contains(string(manual), name) {
-			missing = append(missing, name)
-		}
-	}
+func TestHelpHasEachFlagOnceAndLeadsWithTheFewThatANewcomerNeeds(t *testing.T) {
 	for _, cmd := range runnableCommands(newRoot()) {
-		if cmd.Parent().Name() == "completion" {
-			continue
-		}
-		need("`" + strings.TrimPrefix(cmd.CommandPath(), "errand "))
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) { need("--" + flag.Name) })
+		help := cmd.UsageString()
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			assert.Len(t, regexp.MustCompile(`(?m)^ {2}(-., | {4})--`+flag.Name+`[ \[]`).FindAllString(help, -1), 1, "%s --%s", cmd.CommandPath(), flag.Name)
+		})
 	}
-	assert.Empty(t, missing)
+	assert.Regexp(t, `Flags:\n +--agent .*\n +--project `, runAndCapture(t, "up", "--help"))
+	assert.Regexp(t, `Start here:\n(  \w.*\n){7}\n`, runAndCapture(t, "--help"))
 }

@@ -220,6 +220,55 @@ func (v *AddDeliverableResponse) GetAddDeliverable() AddDeliverableAddDeliverabl
 	return v.AddDeliverable
 }
 
+// AddMemberAddMemberMemberPayload includes the requested fields of the GraphQL type MemberPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a member.
+type AddMemberAddMemberMemberPayload struct {
+	// The member, after the mutation.
+	Member AddMemberAddMemberMemberPayloadMember `json:"member"`
+}
+
+// GetMember returns AddMemberAddMemberMemberPayload.Member, and is useful for accessing the field via an interface.
+func (v *AddMemberAddMemberMemberPayload) GetMember() AddMemberAddMemberMemberPayloadMember {
+	return v.Member
+}
+
+// AddMemberAddMemberMemberPayloadMember includes the requested fields of the GraphQL type Member.
+// The GraphQL type's documentation follows.
+//
+// A person's membership of a workspace.
+type AddMemberAddMemberMemberPayloadMember struct {
+	// The person.
+	User AddMemberAddMemberMemberPayloadMemberUser `json:"user"`
+}
+
+// GetUser returns AddMemberAddMemberMemberPayloadMember.User, and is useful for accessing the field via an interface.
+func (v *AddMemberAddMemberMemberPayloadMember) GetUser() AddMemberAddMemberMemberPayloadMemberUser {
+	return v.User
+}
+
+// AddMemberAddMemberMemberPayloadMemberUser includes the requested fields of the GraphQL type User.
+// The GraphQL type's documentation follows.
+//
+// A person.
+type AddMemberAddMemberMemberPayloadMemberUser struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns AddMemberAddMemberMemberPayloadMemberUser.Id, and is useful for accessing the field via an interface.
+func (v *AddMemberAddMemberMemberPayloadMemberUser) GetId() string { return v.Id }
+
+// AddMemberResponse is returned by AddMember on success.
+type AddMemberResponse struct {
+	// For an admin: adds a person. Invite them with `createSignInLink`.
+	AddMember AddMemberAddMemberMemberPayload `json:"addMember"`
+}
+
+// GetAddMember returns AddMemberResponse.AddMember, and is useful for accessing the field via an interface.
+func (v *AddMemberResponse) GetAddMember() AddMemberAddMemberMemberPayload { return v.AddMember }
+
 // AddPretaskAddPretaskPretaskPayload includes the requested fields of the GraphQL type PretaskPayload.
 // The GraphQL type's documentation follows.
 //
@@ -2245,6 +2294,36 @@ type CreateChildTaskResponse struct {
 // GetCreateChildTask returns CreateChildTaskResponse.CreateChildTask, and is useful for accessing the field via an interface.
 func (v *CreateChildTaskResponse) GetCreateChildTask() CreateChildTaskCreateChildTaskChildTaskPayload {
 	return v.CreateChildTask
+}
+
+// CreateSignInLinkCreateSignInLinkSignInLinkPayload includes the requested fields of the GraphQL type SignInLinkPayload.
+// The GraphQL type's documentation follows.
+//
+// A single-use sign-in link.
+type CreateSignInLinkCreateSignInLinkSignInLinkPayload struct {
+	// The link, for a browser.
+	Url string `json:"url"`
+	// When the link expires.
+	ExpiresAt time.Time `json:"expiresAt"`
+}
+
+// GetUrl returns CreateSignInLinkCreateSignInLinkSignInLinkPayload.Url, and is useful for accessing the field via an interface.
+func (v *CreateSignInLinkCreateSignInLinkSignInLinkPayload) GetUrl() string { return v.Url }
+
+// GetExpiresAt returns CreateSignInLinkCreateSignInLinkSignInLinkPayload.ExpiresAt, and is useful for accessing the field via an interface.
+func (v *CreateSignInLinkCreateSignInLinkSignInLinkPayload) GetExpiresAt() time.Time {
+	return v.ExpiresAt
+}
+
+// CreateSignInLinkResponse is returned by CreateSignInLink on success.
+type CreateSignInLinkResponse struct {
+	// Creates a single-use sign-in link. The person's earlier links stop working.
+	CreateSignInLink CreateSignInLinkCreateSignInLinkSignInLinkPayload `json:"createSignInLink"`
+}
+
+// GetCreateSignInLink returns CreateSignInLinkResponse.CreateSignInLink, and is useful for accessing the field via an interface.
+func (v *CreateSignInLinkResponse) GetCreateSignInLink() CreateSignInLinkCreateSignInLinkSignInLinkPayload {
+	return v.CreateSignInLink
 }
 
 // A new task.
@@ -7513,6 +7592,98 @@ type ListLandingFollowUpsResponse struct {
 func (v *ListLandingFollowUpsResponse) GetExecution() *ListLandingFollowUpsExecution {
 	return v.Execution
 }
+
+// ListMembersResponse is returned by ListMembers on success.
+type ListMembersResponse struct {
+	// Who is calling.
+	Viewer ListMembersViewer `json:"viewer"`
+}
+
+// GetViewer returns ListMembersResponse.Viewer, and is useful for accessing the field via an interface.
+func (v *ListMembersResponse) GetViewer() ListMembersViewer { return v.Viewer }
+
+// ListMembersViewer includes the requested fields of the GraphQL type Viewer.
+// The GraphQL type's documentation follows.
+//
+// The caller.
+type ListMembersViewer struct {
+	// The workspace that the token belongs to.
+	Workspace ListMembersViewerWorkspace `json:"workspace"`
+}
+
+// GetWorkspace returns ListMembersViewer.Workspace, and is useful for accessing the field via an interface.
+func (v *ListMembersViewer) GetWorkspace() ListMembersViewerWorkspace { return v.Workspace }
+
+// ListMembersViewerWorkspace includes the requested fields of the GraphQL type Workspace.
+// The GraphQL type's documentation follows.
+//
+// A tenant. Everything belongs to exactly one.
+type ListMembersViewerWorkspace struct {
+	// Its people, by name. Null when the caller is a bot.
+	Members []ListMembersViewerWorkspaceMembersMember `json:"members"`
+}
+
+// GetMembers returns ListMembersViewerWorkspace.Members, and is useful for accessing the field via an interface.
+func (v *ListMembersViewerWorkspace) GetMembers() []ListMembersViewerWorkspaceMembersMember {
+	return v.Members
+}
+
+// ListMembersViewerWorkspaceMembersMember includes the requested fields of the GraphQL type Member.
+// The GraphQL type's documentation follows.
+//
+// A person's membership of a workspace.
+type ListMembersViewerWorkspaceMembersMember struct {
+	// The person.
+	User ListMembersViewerWorkspaceMembersMemberUser `json:"user"`
+	// What they may do.
+	Role Role `json:"role"`
+	// The sign-in link that an admin made for them, while it is unused. Null if there is none, or the caller is not an admin.
+	Invitation *ListMembersViewerWorkspaceMembersMemberInvitation `json:"invitation"`
+}
+
+// GetUser returns ListMembersViewerWorkspaceMembersMember.User, and is useful for accessing the field via an interface.
+func (v *ListMembersViewerWorkspaceMembersMember) GetUser() ListMembersViewerWorkspaceMembersMemberUser {
+	return v.User
+}
+
+// GetRole returns ListMembersViewerWorkspaceMembersMember.Role, and is useful for accessing the field via an interface.
+func (v *ListMembersViewerWorkspaceMembersMember) GetRole() Role { return v.Role }
+
+// GetInvitation returns ListMembersViewerWorkspaceMembersMember.Invitation, and is useful for accessing the field via an interface.
+func (v *ListMembersViewerWorkspaceMembersMember) GetInvitation() *ListMembersViewerWorkspaceMembersMemberInvitation {
+	return v.Invitation
+}
+
+// ListMembersViewerWorkspaceMembersMemberInvitation includes the requested fields of the GraphQL type Invitation.
+// The GraphQL type's documentation follows.
+//
+// A sign-in link that an admin made for a member. Its code cannot be read again.
+type ListMembersViewerWorkspaceMembersMemberInvitation struct {
+	// When it expires.
+	ExpiresAt time.Time `json:"expiresAt"`
+}
+
+// GetExpiresAt returns ListMembersViewerWorkspaceMembersMemberInvitation.ExpiresAt, and is useful for accessing the field via an interface.
+func (v *ListMembersViewerWorkspaceMembersMemberInvitation) GetExpiresAt() time.Time {
+	return v.ExpiresAt
+}
+
+// ListMembersViewerWorkspaceMembersMemberUser includes the requested fields of the GraphQL type User.
+// The GraphQL type's documentation follows.
+//
+// A person.
+type ListMembersViewerWorkspaceMembersMemberUser struct {
+	// Its id.
+	Id string `json:"id"`
+	// The address that they sign in with, in lower case. Empty when the caller is a bot.
+	Email string `json:"email"`
+}
+
+// GetId returns ListMembersViewerWorkspaceMembersMemberUser.Id, and is useful for accessing the field via an interface.
+func (v *ListMembersViewerWorkspaceMembersMemberUser) GetId() string { return v.Id }
+
+// GetEmail returns ListMembersViewerWorkspaceMembersMemberUser.Email, and is useful for accessing the field via an interface.
+func (v *ListMembersViewerWorkspaceMembersMemberUser) GetEmail() string { return v.Email }
 
 // ListMessagesExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -14327,6 +14498,22 @@ type __AddDeliverableInput struct {
 // GetInput returns __AddDeliverableInput.Input, and is useful for accessing the field via an interface.
 func (v *__AddDeliverableInput) GetInput() AddDeliverableInput { return v.Input }
 
+// __AddMemberInput is used internally by genqlient
+type __AddMemberInput struct {
+	Email string `json:"email"`
+	Name  string `json:"name"`
+	Role  Role   `json:"role"`
+}
+
+// GetEmail returns __AddMemberInput.Email, and is useful for accessing the field via an interface.
+func (v *__AddMemberInput) GetEmail() string { return v.Email }
+
+// GetName returns __AddMemberInput.Name, and is useful for accessing the field via an interface.
+func (v *__AddMemberInput) GetName() string { return v.Name }
+
+// GetRole returns __AddMemberInput.Role, and is useful for accessing the field via an interface.
+func (v *__AddMemberInput) GetRole() Role { return v.Role }
+
 // __AddPretaskInput is used internally by genqlient
 type __AddPretaskInput struct {
 	SessionId string `json:"sessionId"`
@@ -14474,6 +14661,14 @@ type __CreateChildTaskInput struct {
 
 // GetInput returns __CreateChildTaskInput.Input, and is useful for accessing the field via an interface.
 func (v *__CreateChildTaskInput) GetInput() CreateChildTaskInput { return v.Input }
+
+// __CreateSignInLinkInput is used internally by genqlient
+type __CreateSignInLinkInput struct {
+	UserId string `json:"userId"`
+}
+
+// GetUserId returns __CreateSignInLinkInput.UserId, and is useful for accessing the field via an interface.
+func (v *__CreateSignInLinkInput) GetUserId() string { return v.UserId }
 
 // __CreateTaskInput is used internally by genqlient
 type __CreateTaskInput struct {
@@ -16277,6 +16472,48 @@ func AddDeliverable(
 	return data_, err_
 }
 
+// The mutation executed by AddMember.
+const AddMember_Operation = `
+mutation AddMember ($email: String!, $name: String!, $role: Role!) {
+	addMember(input: {email:$email,name:$name,role:$role}) {
+		member {
+			user {
+				id
+			}
+		}
+	}
+}
+`
+
+func AddMember(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	email string,
+	name string,
+	role Role,
+) (data_ *AddMemberResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AddMember",
+		Query:  AddMember_Operation,
+		Variables: &__AddMemberInput{
+			Email: email,
+			Name:  name,
+			Role:  role,
+		},
+	}
+
+	data_ = &AddMemberResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by AddPretask.
 const AddPretask_Operation = `
 mutation AddPretask ($sessionId: ID!, $content: String!, $key: String!) {
@@ -16944,6 +17181,41 @@ func CreateChildTask(
 	}
 
 	data_ = &CreateChildTaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CreateSignInLink.
+const CreateSignInLink_Operation = `
+mutation CreateSignInLink ($userId: ID!) {
+	createSignInLink(userId: $userId) {
+		url
+		expiresAt
+	}
+}
+`
+
+func CreateSignInLink(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	userId string,
+) (data_ *CreateSignInLinkResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CreateSignInLink",
+		Query:  CreateSignInLink_Operation,
+		Variables: &__CreateSignInLinkInput{
+			UserId: userId,
+		},
+	}
+
+	data_ = &CreateSignInLinkResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -21758,6 +22030,47 @@ func ListLandingFollowUps(
 	}
 
 	data_ = &ListLandingFollowUpsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListMembers.
+const ListMembers_Operation = `
+query ListMembers {
+	viewer {
+		workspace {
+			members {
+				user {
+					id
+					email
+				}
+				role
+				invitation {
+					expiresAt
+				}
+			}
+		}
+	}
+}
+`
+
+func ListMembers(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *ListMembersResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListMembers",
+		Query:  ListMembers_Operation,
+	}
+
+	data_ = &ListMembersResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

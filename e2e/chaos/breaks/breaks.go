@@ -27,6 +27,8 @@ type Break struct {
 	// Faults are the kinds that bring it out, and Caught is what the checker must then find.
 	Faults []string
 	Caught check.Kind
+	// InRepository is whether only the evening's load brings it out.
+	InRepository bool
 }
 
 // All are the breaks of "make chaos-breaks".
@@ -62,6 +64,22 @@ var All = []Break{
 		New:    `for after := min(start+1, b.Head);`,
 		Faults: []string{faults.CutClients},
 		Caught: check.WrongStream,
+	},
+	{
+		Name:   "a landing does not look whether the base has its work",
+		File:   "internal/local/runner/landing_job.go",
+		Old:    `case c.AddsNothing:`,
+		New:    `case false:`,
+		Faults: []string{faults.LoseForgeReply},
+		Caught: check.DoubledLanding, InRepository: true,
+	},
+	{
+		Name:   "a task that is done does not wake those that wait for it",
+		File:   "internal/server/engine/standing.go",
+		Old:    `t.Standing != before.Standing ||`,
+		New:    `t.Standing != before.Standing && t.Standing != standingDone ||`,
+		Faults: []string{faults.CutClients},
+		Caught: check.LostWakeUp, InRepository: true,
 	},
 }
 

@@ -15,23 +15,29 @@ type Kind string
 
 // The kinds. docs/faults.md says what each means.
 const (
-	LostWrite     Kind = "lost-write"
-	DoubledWrite  Kind = "doubled-write"
-	PhantomWrite  Kind = "phantom-write"
-	DamagedFile   Kind = "damaged-file"
-	LostPrompt    Kind = "lost-prompt"
-	DoubledPrompt Kind = "doubled-prompt"
-	OutOfOrder    Kind = "out-of-order"
-	WrongAnswer   Kind = "wrong-answer"
-	LostSlot      Kind = "lost-slot"
-	DoubledSlot   Kind = "doubled-slot"
-	LostEvent     Kind = "lost-event"
-	PhantomEvent  Kind = "phantom-event"
-	WrongStream   Kind = "wrong-stream"
-	Stuck         Kind = "stuck"
-	Surprise      Kind = "surprise"
-	Crash         Kind = "crash"
-	Vacuous       Kind = "vacuous"
+	LostWrite      Kind = "lost-write"
+	DoubledWrite   Kind = "doubled-write"
+	PhantomWrite   Kind = "phantom-write"
+	DamagedFile    Kind = "damaged-file"
+	LostPrompt     Kind = "lost-prompt"
+	DoubledPrompt  Kind = "doubled-prompt"
+	OutOfOrder     Kind = "out-of-order"
+	WrongAnswer    Kind = "wrong-answer"
+	LostSlot       Kind = "lost-slot"
+	DoubledSlot    Kind = "doubled-slot"
+	LostEvent      Kind = "lost-event"
+	PhantomEvent   Kind = "phantom-event"
+	WrongStream    Kind = "wrong-stream"
+	FalsePass      Kind = "false-pass"
+	LostLanding    Kind = "lost-landing"
+	DoubledLanding Kind = "doubled-landing"
+	EarlyStart     Kind = "early-start"
+	LostWakeUp     Kind = "lost-wake-up"
+	HarmedWork     Kind = "harmed-work"
+	Stuck          Kind = "stuck"
+	Surprise       Kind = "surprise"
+	Crash          Kind = "crash"
+	Vacuous        Kind = "vacuous"
 )
 
 // Violation is one violation of the guarantee.
@@ -47,6 +53,7 @@ type Floor struct {
 	Executions, Faults int
 	// These fields have the same meaning as in Counts.
 	Answers, Files, Slots, Lapsed, Resumptions int
+	Landings, Fixes, Deliveries, Edits         int
 	// Subscribers counts those that saw an event.
 	Subscribers int
 }
@@ -65,6 +72,8 @@ func Check(h *history.History, floor Floor) []Violation {
 	c.checkStatuses()
 	c.checkSubscribers()
 	c.checkProgress()
+	c.checkEvening()
+	c.checkRepositories()
 	for _, surprise := range h.Surprises {
 		c.fail(Surprise, "%s", surprise)
 	}
@@ -171,6 +180,10 @@ func (c *checker) checkFloor(floor Floor) {
 		{"uploads", totals.Files, floor.Files},
 		{"slots that ran", totals.Slots, floor.Slots},
 		{"executions that lost their lease or their runner", totals.Lapsed, floor.Lapsed},
+		{"landings", totals.Landings, floor.Landings},
+		{"fixes", totals.Fixes, floor.Fixes},
+		{"deliveries to the trigger", totals.Deliveries, floor.Deliveries},
+		{"edits by the person", totals.Edits, floor.Edits},
 		{"resumptions", totals.Resumptions, floor.Resumptions},
 		{"subscribers that saw an event", served, floor.Subscribers},
 		{"subscribers that stayed connected and saw an event", stayed, 1},

@@ -1,6 +1,10 @@
 package check
 
-import "github.com/errand/errand/e2e/chaos/history"
+import (
+	"strings"
+
+	"github.com/errand/errand/e2e/chaos/history"
+)
 
 // Counts says how much work one or more runs did, and how often they hit the difficult cases.
 type Counts struct {
@@ -13,7 +17,9 @@ type Counts struct {
 	Answers, Slots, Files  int
 	// Lapsed executions lost their lease or their runner. CarriedOver ones completed with an earlier attempt's run.
 	Lapsed, CarriedOver int
-	Faults              map[string]int
+	// InRepository counts the executions of the evening, which Executions includes. The rest is about those.
+	InRepository, Landings, LandingsRepeated, PullRequests, Fixes, Dependents, Children, Deliveries, Edits, Retries int
+	Faults                                                                                                          map[string]int
 }
 
 // Count returns the totals of the given histories.
@@ -21,6 +27,7 @@ func Count(histories ...*history.History) Counts {
 	t := Counts{Faults: map[string]int{}}
 	for _, h := range histories {
 		t.addWork(h)
+		t.addEvening(&h.Evening)
 		t.Writes += len(h.Writes)
 		t.Events += len(h.Final.Log)
 		for _, w := range h.Writes {
@@ -51,6 +58,26 @@ func (t *Counts) addWork(h *history.History) {
 			t.Slots += one(e.Trigger == "SCHEDULE")
 			t.Lapsed += one(lapsed(e))
 			t.CarriedOver += one(e.Status == history.Completed && !begun[e.ID])
+		}
+	}
+}
+
+func (t *Counts) addEvening(h *history.Evening) {
+	t.PullRequests += len(h.Repositories.PullRequests)
+	t.Deliveries += len(h.Deliveries)
+	t.Retries += h.Retries
+	for _, content := range h.Person.Files {
+		t.Edits += strings.Count(content, "\n")
+	}
+	for _, task := range h.Tasks {
+		t.Children += one(task.Parent.ID != "")
+		t.Dependents += one(len(task.Executions) > 0 && strings.Contains(task.Executions[0].Prompt, "@"+history.Need))
+		t.Executions += len(task.Executions)
+		t.InRepository += len(task.Executions)
+		for _, e := range task.Executions {
+			t.Landings += one(e.Trigger == "LAND" && e.Status == history.Completed)
+			t.LandingsRepeated += one(e.Trigger == "LAND" && e.Status == history.Failed)
+			t.Fixes += one(e.Trigger == "FIX" && e.RetryOf.ID == "")
 		}
 	}
 }

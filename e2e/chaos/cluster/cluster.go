@@ -40,13 +40,15 @@ type Node struct {
 	Door *proxy.Proxy
 }
 
-// Cluster is a running installation with one workspace.
+// Cluster is a running installation.
 type Cluster struct {
 	Servers, Workers []*Node
 	Runners          []*Runner
 	Postgres         *Postgres
 	Redis            *Redis
-	// Token is the workspace admin's token. MetricsToken gives access to each node's /metrics.
+	// ToForge is the proxy through which runners reach a forge, once AddForge has been called.
+	ToForge *proxy.Proxy
+	// Token is that of the first workspace's admin. MetricsToken gives access to each node's /metrics.
 	Token, MetricsToken string
 
 	config     Config
@@ -61,7 +63,7 @@ type Cluster struct {
 func Start(ctx context.Context, config Config) (*Cluster, error) {
 	c := &Cluster{config: config, Postgres: &Postgres{dir: config.Dir}, Redis: &Redis{program: config.RedisServer}, MetricsToken: rand.Text()}
 	c.alive, c.kill = context.WithCancel(context.WithoutCancel(ctx))
-	for _, step := range []func(context.Context) error{c.Postgres.start, c.Redis.start, c.createWorkspace, c.startNodes, c.AwaitReady} {
+	for _, step := range []func(context.Context) error{c.Postgres.start, c.Redis.start, c.createFirstWorkspace, c.startNodes, c.AwaitReady} {
 		if err := step(ctx); err != nil {
 			c.Stop()
 			return nil, err
@@ -70,14 +72,27 @@ func Start(ctx context.Context, config Config) (*Cluster, error) {
 	return c, nil
 }
 
-func (c *Cluster) createWorkspace(ctx context.Context) error {
-	cmd := exec.CommandContext(ctx, c.config.Binary, "admin", "create-workspace", "chaos", "admin@example.com", "--json")
+func (c *Cluster) createFirstWorkspace(ctx context.Context) (err error) {
+	c.Token, err = c.CreateWorkspace(ctx, "chaos")
+	return err
+}
+
+// CreateWorkspace returns the token of a new workspace's admin.
+func (c *Cluster) CreateWorkspace(ctx context.Context, slug string) (token string, err error) {
+	cmd := exec.CommandContext(ctx, c.config.Binary, "admin", "create-workspace", slug, "admin@example.com", "--json")
 	cmd.Env, cmd.Stderr = c.env("DATABASE_URL="+c.Postgres.server.URL()), os.Stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return fmt.Errorf("create the workspace: %w", err)
+		return "", fmt.Errorf("create the workspace: %w", err)
 	}
-	return json.Unmarshal(output, &struct{ Token *string }{&c.Token})
+	err = json.Unmarshal(output, &struct{ Token *string }{&token})
+	return token, err
+}
+
+// AddForge puts a proxy before the forge at an address.
+func (c *Cluster) AddForge(addr string) (err error) {
+	c.ToForge, err = c.listen(func() string { return addr }, proxy.Forge)
+	return err
 }
 
 // env is a process's entire environment, so that no setting of this machine can point it at another service.

@@ -18,6 +18,8 @@ type RunnerConfig struct {
 	Token    string
 	Lease    time.Duration
 	Projects []string
+	// Repository, if set, is a folder that the runner offers in place of Projects. ForgeToken is for its remote.
+	Repository, ForgeToken string
 	// Agent is the command agent's program and arguments. $RUNNER gives it the runner's name and incarnation, as in
 	// runner-1#2.
 	Agent []string
@@ -28,6 +30,8 @@ type Runner struct {
 	*Process
 	ToServers *proxy.Proxy
 	Lease     time.Duration
+	// Lands is whether it works in a repository.
+	Lands bool
 
 	claims string
 }
@@ -38,7 +42,7 @@ var runnerReady = regexp.MustCompile(`runner online`)
 func (c *Cluster) AddRunner(config RunnerConfig) (err error) {
 	name := fmt.Sprintf("runner-%d", len(c.Runners)+1)
 	dir := filepath.Join(c.config.Dir, name)
-	r := &Runner{Lease: config.Lease, claims: filepath.Join(dir, "data", "runner", "claims")}
+	r := &Runner{Lease: config.Lease, Lands: config.Repository != "", claims: filepath.Join(dir, "data", "runner", "claims")}
 	if r.ToServers, err = c.listen(c.anyServer(), proxy.GraphQL); err != nil {
 		return err
 	}
@@ -51,8 +55,12 @@ func (c *Cluster) AddRunner(config RunnerConfig) (err error) {
 		}
 		args = append(args, "--project", filepath.Join(dir, project))
 	}
+	if r.Lands {
+		args = append(args, "--project", config.Repository, "--forge", c.ToForge.URL(), "--poll-interval", "2s")
+	}
 	env := func(incarnation int) []string {
-		return c.env("ERRAND_URL="+r.ToServers.URL(), "ERRAND_TOKEN="+config.Token, fmt.Sprintf("RUNNER=%s#%d", name, incarnation))
+		return c.env("ERRAND_URL="+r.ToServers.URL(), "ERRAND_TOKEN="+config.Token, "ERRAND_FORGE_TOKEN="+config.ForgeToken,
+			fmt.Sprintf("RUNNER=%s#%d", name, incarnation))
 	}
 	if r.Process, err = c.run(name, runnerReady, env, append(append(args, "--"), config.Agent...)...); err != nil {
 		return err

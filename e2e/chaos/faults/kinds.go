@@ -18,6 +18,7 @@ const (
 	LoseCommit      = "lose-commit"
 	LoseCommitReply = "lose-commit-reply"
 	LoseClientReply = "lose-client-reply"
+	LoseForgeReply  = "lose-forge-reply"
 )
 
 // trapped is how many connections one trap closes at most.
@@ -49,11 +50,19 @@ func catalogueOf(c *cluster.Cluster) catalogue {
 		all.addNode("worker", n)
 	}
 	for _, r := range c.Runners {
-		all.add("kill-runner", r.Name, whenBusy(r, end(r.Process, syscall.SIGKILL)))
-		all.add("term-runner", r.Name, whenBusy(r, end(r.Process, syscall.SIGTERM)))
-		all.add("freeze-runner", r.Name, whenBusy(r, freeze(r.Process, 0)))
-		all.add("freeze-runner-past-lease", r.Name, whenBusy(r, freeze(r.Process, r.Lease)))
+		role := "runner"
+		if r.Lands {
+			role = "git-runner"
+		}
+		all.add("kill-"+role, r.Name, whenBusy(r, end(r.Process, syscall.SIGKILL)))
+		all.add("term-"+role, r.Name, whenBusy(r, end(r.Process, syscall.SIGTERM)))
+		all.add("freeze-"+role, r.Name, whenBusy(r, freeze(r.Process, 0)))
+		all.add("freeze-"+role+"-past-lease", r.Name, whenBusy(r, freeze(r.Process, r.Lease)))
 		all.addDoor(r.Name+" to the servers", r.ToServers)
+	}
+	if c.ToForge != nil {
+		all.addLine("forge", "the runner to the forge", c.ToForge)
+		all.add(LoseForgeReply, "the forge's replies", untilEffective(trap(c.ToForge, proxy.AfterCommit)))
 	}
 	all.add("restart-postgres", "PostgreSQL", sure(c.Postgres.Restart))
 	all.add("crash-postgres", "PostgreSQL", sure(c.Postgres.Crash))
@@ -106,6 +115,16 @@ func trap(p *proxy.Proxy, at proxy.Moment) injector {
 		end := p.Trap(at, trapped)
 		cluster.Pause(ctx, d)
 		return end() > 0, nil
+	}
+}
+
+// untilEffective repeats a fault a few times, for one that depends on something rare.
+func untilEffective(s injector) injector {
+	return func(ctx context.Context, d time.Duration) (tookEffect bool, err error) {
+		for tries := 0; tries < 5 && !tookEffect && err == nil; tries++ {
+			tookEffect, err = s(ctx, d)
+		}
+		return tookEffect, err
 	}
 }
 

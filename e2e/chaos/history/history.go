@@ -25,6 +25,8 @@ type History struct {
 	// Crashes are processes that panicked, exited unexpectedly or failed to exit.
 	Crashes []string
 	Final   Final
+	// Evening is empty in a run without a repository.
+	Evening Evening
 }
 
 // Op is a kind of write.

@@ -78,12 +78,16 @@ func (c *crew) stop() {
 	c.all.Wait()
 }
 
-// Start creates the bots, and starts them and the subscribers. It needs a cluster with no fault, and an empty workspace.
-func Start(ctx context.Context, config Config, recorder *history.Recorder) (*Load, error) {
-	l := &Load{
+func newLoad(ctx context.Context, config Config, recorder *history.Recorder) *Load {
+	return &Load{
 		config: config, recorder: recorder, people: newCrew(ctx), agents: newCrew(ctx), subscribers: newCrew(ctx),
 		http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16, IdleConnTimeout: 10 * time.Second}},
 	}
+}
+
+// Start creates the bots, and starts them and the subscribers. It needs a cluster with no fault, and an empty workspace.
+func Start(ctx context.Context, config Config, recorder *history.Recorder) (*Load, error) {
+	l := newLoad(ctx, config, recorder)
 	if err := l.setUp(ctx); err != nil {
 		l.Close()
 		return nil, err
@@ -118,7 +122,7 @@ func (l *Load) setUp(ctx context.Context) (err error) {
 		}
 	}
 	l.scheduleEveryMinute(ctx)
-	return l.writeScript()
+	return l.writeScript(agentScript)
 }
 
 // setUpWith makes a single try with a long timeout, because the setup mutations have no idempotency key.

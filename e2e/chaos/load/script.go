@@ -12,7 +12,7 @@ import (
 )
 
 //go:embed agent.sh
-var script []byte
+var agentScript []byte
 
 func (l *Load) scriptPath() string { return filepath.Join(l.config.Dir, "agent.sh") }
 func (l *Load) ledgerPath() string { return filepath.Join(l.config.Dir, "ledger") }
@@ -20,7 +20,7 @@ func (l *Load) ledgerPath() string { return filepath.Join(l.config.Dir, "ledger"
 // Agent returns the program and arguments of the runners' agent.
 func (l *Load) Agent() []string { return []string{"sh", l.scriptPath(), l.ledgerPath()} }
 
-func (l *Load) writeScript() error {
+func (l *Load) writeScript(script []byte) error {
 	return errors.Join(os.WriteFile(l.scriptPath(), script, 0o600), os.WriteFile(l.ledgerPath(), nil, 0o600))
 }
 

@@ -89,3 +89,8 @@ func GraphQL() watcher { //nolint:revive // only the proxy calls a Protocol
 		},
 	}
 }
+
+// Forge recognizes the reply to a push that succeeded, and to a pull request that was opened.
+func Forge() watcher { //nolint:revive // only the proxy calls a Protocol
+	return watcher{never, func(data []byte) bool { return has(data, "unpack ok") || has(data, "HTTP/1.1 201 ") }}
+}

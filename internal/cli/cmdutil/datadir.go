@@ -26,6 +26,10 @@ const (
 	DatabaseFile = "database-url" // the URL of the embedded PostgreSQL, while it runs
 	FilesFolder  = "files"
 	RunnerFolder = "runner"
+	HookFolder   = "hook"
+
+	// RestoreFolder is where "errand restore" builds the new data.
+	RestoreFolder = "restoring"
 
 	// ServicesFolder has the environment files and the output of installed services.
 	ServicesFolder = "services"
@@ -76,7 +80,9 @@ func (d DataDir) Write(name, line string) error {
 func (d DataDir) MakeTraversable() { _ = os.MkdirAll(string(d), 0o711) } //nolint:gosec // See above.
 
 // dataNames are the entries that Errand keeps at the top level of a data folder.
-var dataNames = []string{URLFile, TokenFile, BotTokenFile, DatabaseFile, FilesFolder, RunnerFolder, ServicesFolder, "hook", "lock", "postgres"}
+var dataNames = []string{
+	URLFile, TokenFile, BotTokenFile, BotFile, DatabaseFile, FilesFolder, RunnerFolder, ServicesFolder, HookFolder, RestoreFolder, "lock", embedded.PostgresFolder,
+}
 
 // HideFromGit makes git ignore Errand's data, so that "git add" in an enclosing repository does not stage a token. In a
 // folder that also has the user's files, it leaves an existing .gitignore alone and ignores only Errand's entries.
@@ -119,6 +125,15 @@ func ReadDataFile(cmd *cobra.Command, name string) string {
 	}
 	value, _ := dir.Read(name)
 	return value
+}
+
+// HasData reports whether the folder has anything that a restore would write.
+func (d DataDir) HasData() bool {
+	return embedded.HasDatabase(string(d)) || len(d.RunnerFolders()) > 0 ||
+		slices.ContainsFunc([]string{TokenFile, BotTokenFile, BotFile, FilesFolder, HookFolder}, func(name string) bool {
+			_, err := os.Lstat(d.Path(name))
+			return err == nil
+		})
 }
 
 // RunnerFolders returns the folders of the runners that have used a data folder.

@@ -50,7 +50,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (auth.Caller,
 	b := found[0]
 	if now := s.db.Now(); now.Sub(b.LastUsedAt) >= usedPrecision {
 		// A failure here is no reason to refuse the caller.
-		_, _ = s.db.NewUpdate().Model((*Token)(nil)).Set("last_used_at = ?", now).Where("id = ?", b.ID).Exec(ctx)
+		_ = s.db.Send(ctx, db.SQL("UPDATE tokens SET last_used_at = $2 WHERE id = $1 AND "+db.Unflushed, b.ID, now))
 	}
 	return b.caller(), nil
 }

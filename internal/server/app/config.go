@@ -51,6 +51,8 @@ type Config struct {
 	TrustedProxies []string
 	// RateLimit is the requests per second that one token may make, or 0 for no limit.
 	RateLimit int
+	// MaxConnections is how many connections one server holds, or 0 for a number that suits its memory.
+	MaxConnections int
 	// MetricsToken gives access to /metrics. If it is empty, an admin's token is required.
 	MetricsToken string
 	// ShutdownDelay is how long the server keeps serving after /readyz has begun to fail.
@@ -80,6 +82,8 @@ func (c Config) complete() (Config, error) {
 		return c, errors.New("the event retention is negative; give a time such as 720h")
 	case c.RateLimit < 0:
 		return c, errors.New("the rate limit is negative; give the requests a second for each token, or 0 for no limit")
+	case c.MaxConnections < 0:
+		return c, errors.New("the limit on connections is negative; give a number such as 5000")
 	case c.ShutdownDelay < 0:
 		return c, errors.New("the shutdown delay is negative; give a time such as 5s")
 	case c.MetricsToken != "" && len(c.MetricsToken) < minMetricsToken:

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/connlimit"
 	"github.com/errand/errand/internal/server/infra/request"
 )
 
@@ -42,7 +44,9 @@ func Listen(addr string) (net.Listener, error) {
 // serveHTTP serves until ctx has ended and the delay has passed. It then calls endStreams, and gives the remaining
 // requests a while to finish.
 func (a *App) serveHTTP(ctx context.Context, listener net.Listener, routes http.Handler, delay time.Duration, endStreams func()) error {
+	limited := connlimit.New(listener, cmp.Or(a.config.MaxConnections, connlimit.Default()))
 	server := &http.Server{
+		ConnState:         limited.ConnState,
 		Handler:           a.logged(routes),
 		ReadHeaderTimeout: 10 * time.Second,
 		MaxHeaderBytes:    64 << 10,
@@ -50,7 +54,7 @@ func (a *App) serveHTTP(ctx context.Context, listener net.Listener, routes http.
 		ErrorLog:          slog.NewLogLogger(a.config.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(limited) }()
 	var err error
 	select {
 	case err = <-failed:

@@ -138,6 +138,23 @@ func (c *Change) unansweredMessage(e *Execution) id.ID {
 	return read(c, UnansweredMessages, e.ID)
 }
 
+// awaitingLastAnswer returns an idle session's last execution if that completed with a message to which its webhook bot has
+// still given no final answer. A prompt that started now would overtake that message.
+func (c *Change) awaitingLastAnswer(s *Session) *Execution {
+	if s.CurrentExecutionID == "" || s.HoldReason != "" {
+		return nil
+	}
+	e := c.Execution(s.CurrentExecutionID)
+	if e.OfferedAt == nil || e.Status != Completed {
+		return nil
+	}
+	messageID := read(c, UnansweredMessages, e.ID)
+	if messageID == "" || read(c, QueuedMessages, messageID) || !get(c, Messages, messageID).isUnread() {
+		return nil
+	}
+	return e
+}
+
 // WasCutOff reports whether a stop or a timeout ended the execution. Such an end queues every unread message, so none is posted again.
 func (e *Execution) WasCutOff() bool { return e.Status == Stopped || e.Status == TimedOut }
 

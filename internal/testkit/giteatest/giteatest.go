@@ -22,8 +22,8 @@ import (
 
 const callTimeout = time.Minute
 
-// Repo is a private repository. Its methods fail the test on an error.
-type Repo struct {
+// Remote is a private repository, for use outside a test.
+type Remote struct {
 	// ForgeURL is the server's web root, and CloneURL the repository's HTTP address without credentials.
 	ForgeURL, CloneURL string
 	// Token is Runner's, with only the write:repository scope. Git takes it as the password, with any user name.
@@ -33,38 +33,59 @@ type Repo struct {
 	// Name is the repository's name under Owner.
 	Name string
 
-	t      testing.TB
 	server *server
 }
 
 var repoCount atomic.Int64
 
-// NewRepo creates an empty repository whose default branch is main. Push main first: Gitea makes the first branch the default.
-func NewRepo(t testing.TB) *Repo {
-	t.Helper()
+// NewRemote creates an empty repository whose default branch is main. Push main first: Gitea makes the first branch the default.
+func NewRemote(ctx context.Context) (*Remote, error) {
 	s, err := sharedServer()
-	require.NoError(t, err)
-	name := fmt.Sprintf("repo%d", repoCount.Add(1))
-	r := &Repo{ForgeURL: s.url, CloneURL: s.url + "/" + Owner + "/" + name + ".git", Token: s.tokens[Runner], Name: name, t: t, server: s}
-	r.PushURL = strings.Replace(r.CloneURL, "://", "://"+Teammate+":"+s.tokens[Teammate]+"@", 1)
-	r.Call(Owner, http.MethodPost, "/user/repos", object{"name": name, "private": true, "default_branch": "main"}, nil)
-	for user, permission := range map[string]string{Runner: "write", Teammate: "write", Outsider: "read"} {
-		r.Call(Owner, http.MethodPut, r.Path("/collaborators/%s", user), object{"permission": permission}, nil)
+	if err != nil {
+		return nil, err
 	}
-	return r
+	name := fmt.Sprintf("repo%d", repoCount.Add(1))
+	r := &Remote{ForgeURL: s.url, CloneURL: s.url + "/" + Owner + "/" + name + ".git", Token: s.tokens[Runner], Name: name, server: s}
+	r.PushURL = strings.Replace(r.CloneURL, "://", "://"+Teammate+":"+s.tokens[Teammate]+"@", 1)
+	err = r.Try(ctx, Owner, http.MethodPost, "/user/repos", object{"name": name, "private": true, "default_branch": "main"}, nil)
+	for user, permission := range map[string]string{Runner: "write", Teammate: "write", Outsider: "read"} {
+		if err == nil {
+			err = r.Try(ctx, Owner, http.MethodPut, r.Path("/collaborators/%s", user), object{"permission": permission}, nil)
+		}
+	}
+	return r, err
 }
 
 // Path returns the API's path for the repository, followed by the formatted text.
-func (r *Repo) Path(format string, args ...any) string {
+func (r *Remote) Path(format string, args ...any) string {
 	return "/repos/" + Owner + "/" + r.Name + fmt.Sprintf(format, args...)
+}
+
+// Try is like Repo.Call, and returns its error.
+func (r *Remote) Try(ctx context.Context, user, method, path string, body, result any) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return r.server.call(ctx, user, method, path, body, result)
+}
+
+// Repo is a Remote whose methods fail the test on an error.
+type Repo struct {
+	*Remote
+	t testing.TB
+}
+
+// NewRepo is NewRemote for a test.
+func NewRepo(t testing.TB) *Repo {
+	t.Helper()
+	remote, err := NewRemote(t.Context())
+	require.NoError(t, err)
+	return &Repo{Remote: remote, t: t}
 }
 
 // Call sends body as JSON to a path under /api/v1, as one of the accounts, and decodes the reply into result. Either may be nil.
 func (r *Repo) Call(user, method, path string, body, result any) {
 	r.t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
-	defer cancel()
-	require.NoError(r.t, r.server.call(ctx, user, method, path, body, result))
+	require.NoError(r.t, r.Try(context.Background(), user, method, path, body, result))
 }
 
 // NewToken returns a new token of one of the accounts.

@@ -186,9 +186,13 @@ test("forms that edit", async (t) => {
     await title(tab).fill("Other");
     await page.reload();
     assert.equal(await title(page).inputValue(), "Mine");
+    const mark = await tab.evaluate(() => `errand tab ${sessionStorage.getItem("errand tab ")}`);
     await tab.goto("about:blank");
-    await tab.close();
+    // Other tabs learn a moment later that this one has gone.
     const later = await page.context().newPage();
+    await later.goto("/healthz");
+    await later.waitForFunction((item) => localStorage.getItem(item) === null, mark);
+    await tab.close();
     await later.goto("/tasks/new");
     assert.equal(await title(later).inputValue(), "Other");
   });

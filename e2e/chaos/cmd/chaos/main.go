@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -32,6 +33,7 @@ var (
 	parallel    = flag.Int("parallel", max(1, runtime.NumCPU()/2), "how many seeds or breaks run side by side; each can keep two cores busy")
 	duration    = flag.Duration("duration", 20*time.Minute, "how long the soak lasts")
 	redisServer = flag.String("redis-server", "redis-server", "the Redis `program`")
+	only        = flag.String("only", "", "run only the breaks whose names have this `text`")
 	binary      = flag.String("errand", "", "the `program` for seeds and soak (default: build it)")
 )
 
@@ -108,6 +110,9 @@ func runBreaks(ctx context.Context, dir string) error {
 	all.SetLimit(*parallel)
 	failures := make([]error, len(breaks.All))
 	for i, b := range breaks.All {
+		if !strings.Contains(b.Name, *only) {
+			continue
+		}
 		all.Go(func() error {
 			failures[i] = runBreak(ctx, dir, b)
 			return nil
@@ -128,6 +133,7 @@ func runBreak(ctx context.Context, parent string, b breaks.Break) error {
 	}
 	config := chaos.Full(*seed, program, *redisServer)
 	config.Floor, config.Faults.Kinds = check.Floor{Executions: 100, Faults: 12}, b.Faults
+	config.Evening = b.InRepository
 	config.Webhooks, config.Pace, config.Patience = false, 150*time.Millisecond, 30*time.Second
 	result, err := chaos.Run(ctx, config)
 	if err != nil {
@@ -148,7 +154,7 @@ func runSoak(ctx context.Context, dir string) error {
 	}
 	var series []soak.Series
 	config := chaos.Full(*seed, program, *redisServer)
-	config.Faults, config.Pace = faults.Plan{}, 300*time.Millisecond
+	config.Faults, config.Pace, config.Evening = faults.Plan{}, 300*time.Millisecond, false
 	config.Floor = check.Floor{Executions: int(*duration / time.Second)}
 	config.Watch = func(ctx context.Context, c *cluster.Cluster) (err error) {
 		series, err = soak.Sample(ctx, c, *duration)

@@ -35,8 +35,8 @@ type Store struct {
 // String returns the store's location, without any secret.
 func (s *Store) String() string { return s.backend.String() }
 
-// keyOf spreads blobs over subfolders by the random end of their ids.
-func keyOf(blobID id.ID) string {
+// KeyOf returns a blob's path in its store. It spreads blobs over subfolders by the random end of their ids.
+func KeyOf(blobID id.ID) string {
 	return string(blobID[len(blobID)-2:] + "/" + blobID)
 }
 
@@ -44,7 +44,7 @@ func keyOf(blobID id.ID) string {
 // is left of it, unless the store is unreachable, in which case Delete removes the remains later. An error from content
 // is returned unchanged.
 func (s *Store) Put(ctx context.Context, blobID id.ID, content io.Reader) (int64, error) {
-	size, err := s.backend.put(ctx, keyOf(blobID), interruptible{ctx, content})
+	size, err := s.backend.put(ctx, KeyOf(blobID), interruptible{ctx, content})
 	if err != nil {
 		ctx, cancel := cleanUpContext(ctx)
 		defer cancel()
@@ -56,18 +56,18 @@ func (s *Store) Put(ctx context.Context, blobID id.ID, content io.Reader) (int64
 
 // Get opens a blob, to be read by one goroutine until ctx ends. A missing blob gives fs.ErrNotExist.
 func (s *Store) Get(ctx context.Context, blobID id.ID) (io.ReadSeekCloser, error) {
-	return s.backend.get(ctx, keyOf(blobID))
+	return s.backend.get(ctx, KeyOf(blobID))
 }
 
 // Fetch is like Get, but downloads the blob first, so that no read waits for the network. Use it when seeking often or
 // holding a lock.
 func (s *Store) Fetch(ctx context.Context, blobID id.ID) (io.ReadSeekCloser, error) {
-	return s.backend.fetch(ctx, keyOf(blobID))
+	return s.backend.fetch(ctx, KeyOf(blobID))
 }
 
 // Delete removes a blob, or what a crash left of it. A missing blob is not an error.
 func (s *Store) Delete(ctx context.Context, blobID id.ID) error {
-	return s.backend.remove(ctx, keyOf(blobID))
+	return s.backend.remove(ctx, KeyOf(blobID))
 }
 
 func cleanUpContext(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -112,7 +112,7 @@ func deletesOnlyWhatItIsToldTo(t *testing.T, s subject) { //nolint:thelper // it
 	require.ErrorIs(t, err, fs.ErrNotExist)
 	_, err = s.Fetch(t.Context(), gone)
 	require.ErrorIs(t, err, fs.ErrNotExist)
-	require.Equal(t, []string{keyOf(kept)}, s.contents())
+	require.Equal(t, []string{KeyOf(kept)}, s.contents())
 }
 
 func keepsNothingOfAFailedPut(t *testing.T, s subject) { //nolint:thelper // it is the test
@@ -133,9 +133,9 @@ func keepsNothingOfAFailedPut(t *testing.T, s subject) { //nolint:thelper // it 
 func hidesAndClearsACrashedPut(t *testing.T, s subject) { //nolint:thelper // it is the test
 	blobID := id.New(id.Blob)
 	// The backend alone does not clean up, so it leaves what a crash does.
-	_, err := s.backend.put(t.Context(), keyOf(blobID), io.MultiReader(noise(partSize+1), iotest.ErrReader(errors.New("crash"))))
+	_, err := s.backend.put(t.Context(), KeyOf(blobID), io.MultiReader(noise(partSize+1), iotest.ErrReader(errors.New("crash"))))
 	require.Error(t, err)
-	require.Equal(t, []string{keyOf(blobID) + partialSuffix}, s.contents())
+	require.Equal(t, []string{KeyOf(blobID) + partialSuffix}, s.contents())
 	_, err = s.Get(t.Context(), blobID)
 	require.ErrorIs(t, err, fs.ErrNotExist)
 

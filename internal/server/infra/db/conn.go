@@ -28,8 +28,8 @@ type conn struct {
 	*stdlib.Conn
 	connector    *connector
 	behindPooler bool
-	// sinceReplan counts the statements since plans were last dropped, and replanAt how many there had been then.
-	sinceReplan, replanAt int
+	// sinceReplan counts the statements since plans were last dropped, and lastInterval those between the two drops before.
+	sinceReplan, lastInterval int
 
 	inTransaction bool
 	queued        []Statement
@@ -139,10 +139,10 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 
 // ResetSession implements driver.SessionResetter, which database/sql calls before it reuses a connection.
 func (c *conn) ResetSession(ctx context.Context) error {
-	if err := c.Conn.ResetSession(ctx); err != nil || c.behindPooler || c.sinceReplan < min(max(2*c.replanAt, firstReplan), lastReplan) {
+	if err := c.Conn.ResetSession(ctx); err != nil || c.behindPooler || c.sinceReplan < min(max(2*c.lastInterval, firstReplan), lastReplan) {
 		return err
 	}
-	c.sinceReplan, c.replanAt = 0, c.sinceReplan
+	c.sinceReplan, c.lastInterval = 0, c.sinceReplan
 	if err := c.pgx().PgConn().Exec(ctx, "DISCARD PLANS").Close(); err != nil {
 		return driver.ErrBadConn
 	}

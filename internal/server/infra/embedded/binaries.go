@@ -51,7 +51,7 @@ func findBinaries(ctx context.Context, as account, major int, opts PostgresOptio
 		return "", err
 	}
 	if major != 0 && major != opts.release.major() {
-		return "", fmt.Errorf("the data was made by PostgreSQL %d, which is not installed%s; %s, or pass another --data-dir to start afresh", major, skipped, installHint(major))
+		return "", fmt.Errorf("the data was made by PostgreSQL %d, which is not installed%s; %s, or move the folder away and run \"errand restore\" on a backup", major, skipped, installHint(major))
 	}
 	b, err := opts.release.fetch(ctx, opts)
 	if err == nil {

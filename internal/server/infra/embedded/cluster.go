@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	// PostgresFolder is the entry of a data folder that holds its database.
+	PostgresFolder = "postgres"
 	// clusterName names the cluster, its superuser and its database.
 	clusterName = "errand"
 	// stagingPrefix starts the name of a cluster that is not finished yet.

@@ -9,6 +9,13 @@ import (
 
 var errNotDownloaded = errors.New("it has not been downloaded")
 
+// HasDatabase reports whether a data folder has a database, or may have one that this user cannot see.
+func HasDatabase(dataDir string) bool {
+	c := &cluster{dir: filepath.Join(dataDir, PostgresFolder)}
+	_, err := os.Lstat(c.dataPath())
+	return !errors.Is(err, os.ErrNotExist)
+}
+
 // Inspection is what StartPostgres would find.
 type Inspection struct {
 	// Major is the version that made the cluster, or 0 if there is none yet.
@@ -23,7 +30,7 @@ func Inspect(ctx context.Context, dataDir string) (found Inspection, err error) 
 	if dataDir, err = filepath.Abs(dataDir); err != nil {
 		return found, unusableDir(err)
 	}
-	c := &cluster{dir: filepath.Join(dataDir, "postgres"), opts: PostgresOptions{noDownload: true}.withDefaults()}
+	c := &cluster{dir: filepath.Join(dataDir, PostgresFolder), opts: PostgresOptions{noDownload: true}.withDefaults()}
 	if c.as, err = accountFor(c.dataPath()); err != nil {
 		return found, err
 	}

@@ -70,7 +70,7 @@ func StartPostgres(ctx context.Context, dataDir string, opts PostgresOptions) (_
 	if dataDir, err = openDataDir(dataDir); err != nil {
 		return nil, err
 	}
-	c := &cluster{dir: filepath.Join(dataDir, "postgres"), opts: opts.withDefaults()}
+	c := &cluster{dir: filepath.Join(dataDir, PostgresFolder), opts: opts.withDefaults()}
 	if err := makeDir(c.dir, dirMode()); err != nil {
 		return nil, unusableDir(err)
 	}

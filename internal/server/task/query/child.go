@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/engine"
 )
 
@@ -22,9 +23,14 @@ type ChildTask struct {
 }
 
 // ReplySQL selects what the agent of the task with a given id said last about a prompt, and not about a fix.
+// A script has no reply, so the end of its output stands in for one.
 func ReplySQL(taskID string) string {
-	return `SELECT summary FROM executions WHERE task_id = ` + taskID + ` AND summary IS NOT NULL
-		AND checked_id IS NULL AND landing IS NULL AND reverts_id IS NULL ORDER BY version DESC LIMIT 1`
+	prompts := `FROM executions WHERE task_id = ` + taskID + ` AND checked_id IS NULL AND landing IS NULL AND reverts_id IS NULL`
+	return `SELECT coalesce((SELECT summary ` + prompts + ` AND summary IS NOT NULL ORDER BY version DESC LIMIT 1), (
+		SELECT right(string_agg(body, '' ORDER BY position), 2000) FROM (
+			SELECT body, position FROM messages WHERE kind = 'LOG' AND data::text IS DISTINCT FROM '` + string(text.FromRunner) + `'
+				AND subtask_id = (SELECT subtask_id ` + prompts + ` AND subtask_id IS NOT NULL ORDER BY version DESC LIMIT 1)
+			ORDER BY position DESC LIMIT 20) AS output)) AS reply`
 }
 
 // Children returns each session's child tasks, oldest first.

@@ -62,7 +62,7 @@ var loaders = index(
 	byID(engine.TaskSessions, records[engine.Session], selectSession+" WHERE task_id = $1 ORDER BY position"),
 	byID(engine.BlockedSessions, records[engine.Session], selectSession+" WHERE task_id = $1 AND hold_reason = 'TASK_BUSY' ORDER BY updated_at, position"),
 	byID(engine.WaitingDeliveries, records[engine.Delivery], selectDelivery+" WHERE task_id = $1 AND status = 'WAITING' ORDER BY position"),
-	byID(engine.Replies, value[string], query.ReplySQL("$1")),
+	byID(engine.Replies, value[string], "SELECT coalesce(("+query.ReplySQL("$1")+"), '')"),
 	byID(engine.TaskBlobs, ids, "SELECT DISTINCT blob_id AS id FROM files WHERE task_id = $1"),
 
 	byID(engine.Queues, records[engine.Pretask], selectPretask+" WHERE session_id = $1 AND status <> 'COMPLETED' ORDER BY order_index"),

@@ -1,0 +1,146 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/base/atomicfile"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/local/runner"
+	"github.com/errand/errand/internal/server/backup"
+	"github.com/errand/errand/internal/server/infra/embedded"
+)
+
+// NewBackup returns the "errand backup" command.
+func NewBackup() *cobra.Command {
+	cmd := cmdutil.WithJSON(&cobra.Command{
+		Use:   "backup [FILE]",
+		Short: `Save all that "errand up" keeps in one file, even while it runs`,
+		Long: `Saves the database, the uploaded files, the tokens and the runner's snapshots in one ZIP file, for "errand restore".
+FILE may be a folder, and is the current one by default. The file then has the time in its name. None is ever replaced.
+Whoever can read a backup can sign in as any member, so keep it private.`,
+		Example: "  errand backup ~/backups",
+		Args:    cmdutil.ArgCount(0, 1),
+	})
+	cmdutil.AddDataDirFlag(cmd, `the data folder of "errand up"`)
+	cmd.Flags().String("files-dir", "", "the `folder` of uploaded files, if \"errand up\" is given one (default: files, in the data folder)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dir, err := cmdutil.DataDirOf(cmd)
+		if err != nil {
+			return err
+		}
+		target, err := backupPath(append(args, ".")[0], time.Now())
+		if err != nil {
+			return err
+		}
+		databaseURL, release, err := openEmbedded(cmd.Context(), dir)
+		if err != nil {
+			return err
+		}
+		defer release()
+		var missing int
+		size, err := writeWhole(target, func(file io.Writer) (err error) {
+			missing, err = writeBackup(cmd.Context(), file, dir, databaseURL, cmdutil.FlagValue(cmd, "files-dir"))
+			return err
+		})
+		switch {
+		case err != nil:
+			return fmt.Errorf("cannot write the backup %q: %w", target, err)
+		case missing > 0:
+			return fmt.Errorf("%q was written, but lacks %s that the database names; pass the --files-dir of \"errand up\", "+
+				"or back up again if a task was just deleted. Copy an S3 bucket yourself", target, term.Plural(missing, "uploaded file"))
+		}
+		return cmdutil.Show(cmd, map[string]any{"path": target, "bytes": size}, func(p *term.Printer) {
+			p.Linef("Saved %s (%s). It holds your tokens, so keep it private.", target, term.FormatBytes(size))
+		})
+	}
+	return cmd
+}
+
+func backupPath(typed string, now time.Time) (string, error) {
+	if info, err := os.Stat(typed); err == nil && info.IsDir() {
+		typed = filepath.Join(typed, now.Format("errand-2006-01-02-150405.zip"))
+	}
+	if _, err := os.Lstat(typed); err == nil {
+		return "", fmt.Errorf("%q exists already; name a new file, or a folder", typed)
+	}
+	if _, err := os.Stat(filepath.Dir(typed)); err != nil {
+		return "", fmt.Errorf("there is no folder %q; create it first", filepath.Dir(typed))
+	}
+	return typed, nil
+}
+
+// openEmbedded returns the URL of a data folder's own database, which it starts unless "errand up" has.
+func openEmbedded(ctx context.Context, dir cmdutil.DataDir) (url string, release func(), err error) {
+	if !embedded.HasDatabase(string(dir)) {
+		return "", nil, fmt.Errorf(`%q has no database; pass the --data-dir of "errand up", or use pg_dump for a database of your own`, dir)
+	}
+	unlock, inUse := embedded.Lock(string(dir))
+	if inUse != nil {
+		if url, err = dir.Read(cmdutil.DatabaseFile); url == "" && err == nil {
+			err = fmt.Errorf("%q is in use, but its database is not running; try again in a moment, or use pg_dump if Errand has DATABASE_URL", dir)
+		}
+		return url, func() {}, err
+	}
+	postgres, err := embedded.StartPostgres(ctx, string(dir), embedded.PostgresOptions{})
+	if err != nil {
+		unlock()
+		return "", nil, err
+	}
+	return postgres.URL(), func() {
+		_ = postgres.Stop() // Nothing was written.
+		unlock()
+	}, nil
+}
+
+// writeWhole creates a private file that gets its name only when it is complete.
+func writeWhole(name string, write func(io.Writer) error) (size int64, err error) {
+	file, err := os.CreateTemp(filepath.Dir(name), ".errand-backup-")
+	if err != nil {
+		return 0, err
+	}
+	defer os.Remove(file.Name())
+	err = write(file)
+	size, _ = file.Seek(0, io.SeekCurrent)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return 0, err
+	}
+	defer atomicfile.SyncDir(filepath.Dir(name))
+	return size, os.Rename(file.Name(), name)
+}
+
+// writeBackup returns how many of the files that the database names were not found.
+func writeBackup(ctx context.Context, file io.Writer, dir cmdutil.DataDir, databaseURL, filesDir string) (missing int, err error) {
+	w := backup.NewWriter(file, time.Now())
+	blobs, err := w.AddDatabase(ctx, databaseURL)
+	add := func(name, source string, include func(string, bool) bool) {
+		if err == nil {
+			err = w.AddFiles(ctx, name, source, include)
+		}
+	}
+	if filesDir == "" {
+		filesDir = dir.Path(cmdutil.FilesFolder)
+	}
+	everything := func(string, bool) bool { return true }
+	add(cmdutil.FilesFolder, filesDir, everything)
+	for _, name := range []string{cmdutil.TokenFile, cmdutil.BotTokenFile, cmdutil.BotFile} {
+		add(name, dir.Path(name), everything)
+	}
+	for _, folder := range append(dir.RunnerFolders(), dir.Path(cmdutil.HookFolder)) {
+		// Git stores objects before the refs that name them. So refs that are read first name only objects that are found later.
+		add(filepath.Base(folder), folder, func(name string, isDir bool) bool {
+			return path.Base(name) != "objects" && runner.IsBackedUp(name, isDir)
+		})
+		add(filepath.Base(folder), folder, runner.IsBackedUp)
+	}
+	return w.CountMissing(cmdutil.FilesFolder, blobs), errors.Join(err, w.Close())
+}
