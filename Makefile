@@ -22,15 +22,18 @@ CHAOSFLAGS ?=
 # For the simulation, which also starts at SEED.
 EXECUTIONS ?= 1000000
 
+# How long each fuzz target runs.
+FUZZTIME ?= 2m
+
 # Extra flags for the benchmark, as in: make bench BENCHFLAGS='-only runs,step -runs 3'
 BENCHFLAGS ?=
 
 .DEFAULT_GOAL := build
-.PHONY: demo build generate record release verify lint web tools programs test-program test race cross chaos chaos-breaks soak simulate simulate-breaks servers forge bench bench-sandbox
+.PHONY: demo build generate record release verify lint web tools programs test-program test race cross chaos chaos-breaks soak simulate simulate-breaks fuzz test-first-release servers forge bench bench-sandbox
 
 # Without paths in what is compiled, checkouts share Go's cache. Optimising the generated server would take longer
 # than all that it saves the tests.
-generate record lint test race chaos chaos-breaks soak simulate simulate-breaks: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-gcflags=github.com/errand/errand/graph/generated=-N -l"
+generate record lint test race chaos chaos-breaks soak simulate simulate-breaks fuzz test-first-release: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-gcflags=github.com/errand/errand/graph/generated=-N -l"
 
 # Run the demo. Without optimising, the first build is quicker.
 demo:
@@ -75,7 +78,7 @@ web: web/console/node_modules/.package-lock.json web/playground/node_modules/.pa
 tools: web programs
 
 programs: $(addsuffix /node_modules/.package-lock.json,e2e/openclaw e2e/agents e2e/acp e2e/interop e2e/forge)
-	@scripts/install-tools cc postgres pgbouncer redis-server weed gitea ntfy jq curl node node24 chromium bwrap systemd-analyze
+	@scripts/install-tools cc postgres postgres14 pgbouncer redis-server weed gitea ntfy jq curl node node24 chromium bwrap systemd-analyze
 
 # Link errand once, for all the packages whose tests run it.
 test-program:
@@ -106,6 +109,13 @@ simulate:
 
 simulate-breaks:
 	go test -vet=off -count=1 -v -run '^TestBreaks$$' ./internal/server/engine/enginetest/simulation -simulate
+
+fuzz:
+	scripts/fuzz $(FUZZTIME)
+
+# Build the first release from the git history, and run its command line and runner against this server.
+test-first-release: servers test-program
+	ERRAND_TEST_BUILT=$(CURDIR)/.tools/test/errand go test -vet=off -tags firstrelease -count=1 -timeout 30m -run FirstRelease ./cmd/errand
 
 # Measure Errand beside its peers, and print a table of the ratios. It needs Linux and a quiet machine.
 bench: servers e2e/agents/node_modules/.package-lock.json

@@ -1,4 +1,4 @@
-# Errand on one machine. docs/deployment.md says how to write .env and create the first workspace.
+# Errand on one machine. docs/reference/deployment.md says how to write .env and create the first workspace.
 name: errand
 
 x-errand: &errand

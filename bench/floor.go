@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -155,4 +156,39 @@ func floorDispatch(ctx context.Context, l *lab) (samples, error) {
 		err := f.write(ctx, run, start, f.transactions[1], number)
 		return time.Since(began), err
 	})
+}
+
+// measureAgentsFloor finds how many agents' writes the storage takes when it does nothing else, with no regard to latency.
+// In each interval of a heartbeat, an agent writes two steps with their events, and renews its runner and its lease.
+func measureAgentsFloor(ctx context.Context, l *lab) ([]row, error) {
+	f, err := l.openFloor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	const start, claim, firstStep = 0, 2, 3
+	working := make([]string, size(l, 1000, 5))
+	for i := range working {
+		working[i] = f.newRun()
+		if err := f.write(ctx, working[i], f.transactions[start], f.transactions[claim]); err != nil {
+			return nil, err
+		}
+	}
+	heartbeat := []string{
+		`UPDATE sessions SET updated_at = now() WHERE id = $1::text`, // It stands in for the runner's row.
+		`UPDATE executions SET lease_expires_at = now() WHERE id = $1::text`,
+	}
+	steps := make([][]string, 2)
+	for i := range steps {
+		// The step's own id stays new, and the execution is one that exists.
+		insert := strings.Replace(f.transactions[firstStep+i][0], ", $1::text, "+fmt.Sprint(i), fmt.Sprintf(", lpad((1 + $1::text::int %% %d)::text, 30, '0'), 2 * $1::text::int + %d", len(working), i), 1)
+		steps[i] = []string{insert, f.transactions[firstStep+i][1]}
+	}
+	rate, _, err := runLoops(ctx, l, "Agents' writes alone", f.databaseURL, []part{{"PostgreSQL", treeCPU, l.postgresPID}}, func() error {
+		if err := f.write(ctx, f.newRun(), steps...); err != nil {
+			return err
+		}
+		return f.write(ctx, working[rand.N(len(working))], heartbeat) //nolint:gosec // it is no secret
+	})
+	return []row{{measure: "Agents whose writes alone a minimal program makes", errand: rate * 2 * stepInterval.Seconds()}}, err
 }

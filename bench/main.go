@@ -39,6 +39,7 @@ var measures = []measure{
 	{"agents", repeated(measureAgents)},
 	{"session", measureSession},
 	{"claude", repeated(measureClaude)},
+	{"agents-floor", repeated(measureAgentsFloor)},
 	{"claude-floor", repeated(measureClaudeFloor)},
 	{"idle", repeated(measureIdle)},
 	{"history", measureHistory},

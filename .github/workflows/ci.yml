@@ -43,6 +43,20 @@ jobs:
           go-version: "1.26"
       - run: make cross
 
+  # Apart from .ci/run, because it needs the git history.
+  first-release:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+      - run: make test-first-release
+
   # Apart from .ci/run too, which gives the race detector only the tests that are about concurrency.
   race:
     runs-on: ubuntu-latest

@@ -22,9 +22,10 @@ func TestAScriptSplitsItsWorkAndAnotherReviewsIt(t *testing.T) {
 	u.startSecondRunner("reviewer", "--agent", "command", "--", "sh", "-c",
 		`if errand verdict diff | grep -qx +two; then errand verdict approve Good; else errand verdict comment one:1 "Say two"; fi`)
 
-	const split = `echo start >start; errand run 'cp start one'; errand run 'exit 3'; ! errand run x --land merge && ! errand run 'touch third'`
+	const split = `echo start >start; errand run 'cp start one'; errand run 'echo gave up; exit 3'; ! errand run x --land merge && ! errand run 'touch third'`
 	out := u.ok("run", split, "--bot", u.firstBot(), "--children", "2", "--review-by", "reviewer", "--land", "merge")
 	assert.Regexp(t, `(?s)leave out --land.*has used its limit of 2 child tasks.*Changes are requested.*Say two.*Approved. Good.*✓ Landed`, out)
+	assert.Regexp(t, `(?s)Continue with the results.*exit 3\n\s+gave up\n`, u.ok("queue", "show", "2", "--session", regexp.MustCompile(`task_\w+`).FindString(out)))
 	assert.Equal(t, "two\n", u.git("show", "main:one"))
 	assert.Regexp(t, `(?s)cp start one \(completed, merged\).*exit 3 \(failed\).*\+start`, u.git("show", "main:report"))
 }

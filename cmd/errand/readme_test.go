@@ -5,7 +5,6 @@ package main_test
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -63,8 +62,8 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 		return p.exits(0).stdout.String()
 	}
 	assert.Contains(t, builds("make demo"), "rename to README.md")
-	r.next("make test ") // which is running
 	builds("go install ./cmd/errand")
+	r.next("make test ") // which is running
 
 	model, home := claudetest.NewModel(t), t.TempDir()
 	model.On("/health", claudetest.Bash("sh -c 'echo ok' >health.txt"))
@@ -73,35 +72,14 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 		"PATH=" + bin + ":/usr/bin:/bin", "HOME=" + home, "ERRAND_DATA_DIR=" + u.dataDir, "ERRAND_LISTEN=127.0.0.1:0", "DATABASE_URL=" + testenv.Database(t),
 	})
 	u.save("Makefile", "test:\n\ttest -d .\n")
+	u.git("init")
+	u.commit("Begin")
 	says(u, "errand init")
-	up := r.types(u, "errand up --agent claude")
-	up.await(`/sign-in\S+(?s:.*)Ctrl-C`)
-	task := strings.TrimSpace(says(u, "errand run"))
-	u.ok("task", "follow", task)
+	r.types(u, "errand up --agent claude").await(`/sign-in\S+(?s:.*)Ctrl-C`)
+	says(u, "errand run")
+	says(u, "errand queue follow")
 	assert.Contains(t, says(u, "errand report"), "3 prompts")
-	assert.Contains(t, strings.ToLower(says(u, "errand inbox")), "review")
-	assert.Regexp(t, `(?s)✓ 1  Add a /health route.*✓ 2  Test it.*✓ 3  Document it`, says(u, "errand queue"))
 	assert.Regexp(t, `(?s)\+It says ok.*\+ok`, says(u, "errand diff"))
-	says(u, "errand undo")
-	assert.Equal(t, []string{"Makefile", "errand.yaml", "health.txt"}, entries(t, u.dir))
-
-	atHome := *u
-	atHome.dir = home
-	atHome.saveClineTask("Write the app", "src/app.ts")
-	assert.Contains(t, says(u, "errand import cline"), "1 imported")
-	assert.Contains(t, says(u, "errand prompts"), "Write the app")
-	says(u, "errand hook install")
-	assert.FileExists(t, filepath.Join(model.ConfigDir(), "settings.json"))
-	up.interrupt().exits(0)
-
-	require.NoError(t, os.WriteFile(filepath.Join(u.dir, "my-agent.sh"), []byte("#!/bin/sh\ntr a-z A-Z\n"), 0o700))
-	r.types(u, "errand up --agent command").await("Ctrl-C")
-	assert.Contains(t, u.ok("run", "shout"), "SHOUT")
-}
-
-// saveClineTask stores a task whose one prompt wrote a file.
-func (u *user) saveClineTask(prompt, file string) {
-	const task = clineTasks + "1740000000000/"
-	u.save(task+"ui_messages.json", clineSaid("task", prompt, "checkpoint_created", u.clineSnapshot(task, "README"),
-		"text", "Done", "checkpoint_created", u.clineSnapshot(task, file)))
+	says(u, "errand land")
+	assert.Equal(t, "ok\n", u.git("show", "HEAD:health.txt"))
 }

@@ -3,6 +3,7 @@
 package main_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,4 +39,19 @@ func TestAPhoneAndALimitedTokenAreInTheAuditLog(t *testing.T) {
 	log := u.ok("audit")
 	assert.Contains(t, log, "read-only, limited to shop and site")
 	assert.NotContains(t, log, "/errand-", "a topic is a secret")
+}
+
+func TestAnInvitationIsRenewedOnlyUntilItIsUsed(t *testing.T) {
+	u := newUser(t)
+	u.up()
+	type invitation struct{ UserID, URL string }
+	first, second := decode[invitation](u, "invite", "mate@example.com"), decode[invitation](u, "invite", " Mate@Example.com")
+	assert.Equal(t, first.UserID, second.UserID)
+	assert.NotEqual(t, first.URL, second.URL)
+	assert.Contains(t, u.fails("invite", "mate@example.com", "--role", "Admin"), "has the role member already")
+	assert.Contains(t, u.start("invite", "mate").exits(2).stderr.String(), "EMAIL")
+
+	code := second.URL[strings.Index(second.URL, "errand_link_"):]
+	u.api().Do(`mutation($code: String!) { redeemSignInLink(code: $code) { __typename } }`, map[string]any{"code": code})
+	assert.Contains(t, u.fails("invite", "mate@example.com"), "reset their password")
 }

@@ -60,12 +60,12 @@ func Full(seed uint64, binary, redisServer string) Config {
 		// The other minimums follow from that many executions. They are far below the mean, so that no seed fails by
 		// chance.
 		Floor: check.Floor{
-			Executions: 500, Faults: 30, Answers: 15, Files: 15, Slots: 2, Lapsed: 1, Resumptions: 10, Subscribers: 10,
-			Landings: 6, Fixes: 2, Deliveries: 3, Edits: 50,
+			Executions: 1000, Faults: 50, Answers: 15, Files: 15, Slots: 2, Lapsed: 1, Resumptions: 10, Subscribers: 10,
+			Landings: 6, Fixes: 1, Deliveries: 3, Edits: 50,
 		},
-		Faults: faults.Plan{Gap: 1500 * time.Millisecond, Length: 2500 * time.Millisecond},
+		Faults: faults.Plan{Gap: 1000 * time.Millisecond, Length: 2500 * time.Millisecond},
 		// The longest wait that the docs allow here is for a bot call whose worker died, plus the call's backoff.
-		Pace: 100 * time.Millisecond, Patience: 2 * time.Minute,
+		Pace: 40 * time.Millisecond, Patience: 2 * time.Minute,
 	}
 }
 

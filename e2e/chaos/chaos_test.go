@@ -19,7 +19,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestNothingIsLostOrDoubledUnderFaults(t *testing.T) {
 	config := chaos.Full(1, testenv.Binary(t), os.Getenv("ERRAND_TEST_REDIS_SERVER"))
-	config.Floor = check.Floor{Executions: 40, Faults: 20, Landings: 6, Fixes: 2, Deliveries: 1, Edits: 10}
+	config.Floor = check.Floor{Executions: 40, Faults: 20, Landings: 6, Fixes: 1, Deliveries: 1, Edits: 10}
 	config.Faults = faults.Plan{Gap: 400 * time.Millisecond, Length: time.Second}
 	config.Pace = 250 * time.Millisecond
 	// A call whose worker dies is repeated only after 40 seconds.

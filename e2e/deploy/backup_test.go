@@ -120,7 +120,7 @@ func TestRestoredRefusesADatabaseWithNothingInIt(t *testing.T) {
 // PostgreSQL.
 func (s site) follow(heading string) {
 	s.t.Helper()
-	script := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```sh\n(.*?)```").FindStringSubmatch(readRepo(s.t, "docs/deployment.md"))
+	script := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```sh\n(.*?)```").FindStringSubmatch(readRepo(s.t, "docs/reference/deployment.md"))
 	require.NotNil(s.t, script)
 	dir, err := embedded.ScratchDir()
 	require.NoError(s.t, err)

@@ -25,6 +25,6 @@ func TestProgramOlderThanItsDatabaseRefusesToStart(t *testing.T) {
 	for _, command := range []string{"serve", "worker", "up", "migrate"} {
 		_, refusal := s.exits(1, testenv.Binary(t), command)
 		assert.Contains(t, refusal, "run a newer errand", command)
-		assert.Contains(t, readRepo(t, "docs/deployment.md"), refusal, command)
+		assert.Contains(t, readRepo(t, "docs/reference/deployment.md"), refusal, command)
 	}
 }

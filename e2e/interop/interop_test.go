@@ -145,9 +145,9 @@ func TestTheRecipeGivesUpWhenRetryingCannotHelp(t *testing.T) {
 func TestTheManualShowsTheRecipe(t *testing.T) {
 	source, err := os.ReadFile(recipe)
 	require.NoError(t, err)
-	manual, err := os.ReadFile("../../docs/api.md")
+	manual, err := os.ReadFile("../../docs/reference/api.md")
 	require.NoError(t, err)
-	require.Contains(t, string(manual), "```js\n"+string(source)+"```\n", "copy examples/follow.mjs into docs/api.md")
+	require.Contains(t, string(manual), "```js\n"+string(source)+"```\n", "copy examples/follow.mjs into docs/reference/api.md")
 }
 
 func TestTheManualsCurlCommandsWork(t *testing.T) {
@@ -159,7 +159,7 @@ func TestTheManualsCurlCommandsWork(t *testing.T) {
 	s.Admin.Do(`mutation($id: ID!) { startTask(id: $id) { __typename } }`, apptest.Vars{"id": newTask(s, bot)})
 	execution := dispatches.Next().OK().Get("events.executionId").String()
 
-	manual, err := os.ReadFile("../../docs/api.md")
+	manual, err := os.ReadFile("../../docs/reference/api.md")
 	require.NoError(t, err)
 	commands := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(manual), -1)
 	require.Len(t, commands, 3)

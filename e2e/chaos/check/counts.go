@@ -75,8 +75,8 @@ func (t *Counts) addEvening(h *history.Evening) {
 		t.Executions += len(task.Executions)
 		t.InRepository += len(task.Executions)
 		for _, e := range task.Executions {
-			t.Landings += one(e.Trigger == "LAND" && e.Status == history.Completed)
-			t.LandingsRepeated += one(e.Trigger == "LAND" && e.Status == history.Failed)
+			t.Landings += one(e.Landing.Mode != "" && e.Status == history.Completed)
+			t.LandingsRepeated += one(e.Landing.Mode != "" && e.Status == history.Failed)
 			t.Fixes += one(e.Trigger == "FIX" && e.RetryOf.ID == "")
 		}
 	}

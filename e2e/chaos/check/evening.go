@@ -8,7 +8,7 @@ import (
 )
 
 // expectedCodes are the failures that the evening's stories and the faults can cause.
-var expectedCodes = []string{"", "RUNNER_LOST", "RUNNER_STOPPED", "CHECKS_FAILED", "LANDING_FAILED", "PUSH_FAILED", "FORGE_FAILED"}
+var expectedCodes = []string{"", "RUNNER_LOST", "RUNNER_STOPPED", "CHECKS_FAILED", "BASE_NOT_FOUND", "LANDING_FAILED", "PUSH_FAILED", "FORGE_FAILED"}
 
 // checkEvening compares the tasks in the repository's workspace with their plans and with the agent's ledger.
 func (c *checker) checkEvening() {

@@ -83,6 +83,7 @@ type CheckedTask struct {
 type CheckedExecution struct {
 	ID, Status, Trigger, Prompt, Summary, Result string
 	RetryOf                                      Ref
+	Landing                                      struct{ Mode string }
 	Error                                        struct{ Code, Message string }
 	Checks                                       []struct{ Status string }
 }

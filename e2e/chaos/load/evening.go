@@ -57,6 +57,7 @@ func (e *Evening) record(f func(*history.Evening)) {
 func (e *Evening) Play(ctx context.Context, stop <-chan struct{}) {
 	const atOnce = 4
 	l := e.clients
+	defer l.agents.stop() // The person's commits cause events, which would pass for progress.
 	l.agents.start(func(ctx context.Context) {
 		did, err := e.project.WorkAsPerson(ctx)
 		if e.record(func(h *history.Evening) { h.Person = did }); err != nil {
@@ -175,7 +176,7 @@ func (e *Evening) readTasks(ctx context.Context) ([]*history.CheckedTask, error)
 		if err == nil {
 			t.Executions, err = readAll[*history.CheckedExecution](ctx, e.clients, `query ($id: ID!, $after: Cursor) { task(id: $id) {
 				list: executions(first: 50, after: $after) { nodes {
-				id status trigger prompt summary result retryOf { id } error { code message } checks { status } } `+pageInfo+` } } }`, object{"id": t.ID})
+				id status trigger prompt summary result landing { mode } retryOf { id } error { code message } checks { status } } `+pageInfo+` } } }`, object{"id": t.ID})
 			slices.Reverse(t.Executions)
 		}
 	}

@@ -128,8 +128,8 @@ type session struct {
 	Subtasks               struct{ TotalCount int }
 	PullRequest            struct{ Number int }
 	CurrentExecution       struct {
-		ID, Status, Trigger string
-		Landing             struct {
+		ID, Status string
+		Landing    struct {
 			Mode   string
 			Squash bool
 		}
@@ -143,7 +143,7 @@ func (now session) isCompleted() bool {
 }
 
 func (now session) isPushed() bool {
-	return now.isCompleted() && now.CurrentExecution.Trigger == "LAND"
+	return now.isCompleted() && now.CurrentExecution.Landing.Mode != ""
 }
 
 func (s *eveningStory) seeThrough(ctx context.Context, plan *history.Plan, done func(session) bool) {
@@ -161,7 +161,7 @@ func (s *eveningStory) drive(ctx context.Context, plan *history.Plan, done func(
 			Task struct{ CurrentExecution struct{ Session session } }
 		}
 		if !l.read(ctx, l.config.Token, `query ($id: ID!) { task(id: $id) { currentExecution { session { id holdReason review pretasks { id }
-			subtasks { totalCount } pullRequest { number } currentExecution { id status trigger landing { mode squash } } } } } }`, object{"id": plan.TaskID}, &data) {
+			subtasks { totalCount } pullRequest { number } currentExecution { id status landing { mode squash } } } } } }`, object{"id": plan.TaskID}, &data) {
 			break
 		}
 		now := data.Task.CurrentExecution.Session
@@ -174,7 +174,7 @@ func (s *eveningStory) drive(ctx context.Context, plan *history.Plan, done func(
 		}
 		retried = append(retried, e.ID)
 		s.record(func(h *history.Evening) { h.Retries++ })
-		if e.Trigger == "LAND" {
+		if e.Landing.Mode != "" {
 			s.land(ctx, now, e.Landing.Mode, e.Landing.Squash)
 		} else {
 			l.tryMutation(ctx, l.config.Token, `mutation ($id: ID!, $key: String) { retryPrompt(sessionId: $id, idempotencyKey: $key) { session { id } } }`,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -107,6 +108,10 @@ func (s *story) play(ctx context.Context) {
 	if s.driveToEnd(ctx) && s.afterwards != "" {
 		s.give(ctx, history.SendPrompt, now.Session.ID, s.afterwards, sendPrompt)
 	}
+	// A webhook bot's finish does not wait for a message whose call has no answer. That runs once the call is repeated.
+	for s.bot == s.pushed && s.hasPromptOnItsWay() && pause(ctx, time.Second) {
+		s.driveToEnd(ctx)
+	}
 	if s.driveToEnd(ctx) && s.repeats && s.startsIn == 0 {
 		s.write(ctx, history.Write{Op: history.Restart, Key: s.taskID}, request{
 			token: s.config.Token, variables: object{"id": s.taskID},
@@ -114,6 +119,17 @@ func (s *story) play(ctx context.Context) {
 		})
 		s.driveToEnd(ctx)
 	}
+}
+
+// hasPromptOnItsWay reports whether a prompt that the person typed has yet to reach the agent.
+func (s *story) hasPromptOnItsWay() (has bool) {
+	s.recorder.With(func(h *history.History) {
+		has = slices.ContainsFunc(h.Writes, func(w history.Write) bool {
+			return w.Op == history.SendPrompt && w.Outcome == history.Acknowledged && strings.HasPrefix(w.Key, s.title+".") &&
+				!slices.ContainsFunc(h.Ledger, func(e history.Entry) bool { return e.Text == w.Key })
+		})
+	})
+	return has
 }
 
 // createTask returns the task's id, or "" if it may not have been made.

@@ -47,9 +47,9 @@ func (bubblewrap) explain(err error) (problem, fix string) {
 	problem = "bubblewrap does not work here (" + strings.Join(strings.Fields(err.Error()), " ") + ")"
 	restricted, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 	if strings.TrimSpace(string(restricted)) == "1" {
-		return problem, "give it an AppArmor profile, as docs/sandbox.md shows"
+		return problem, "give it an AppArmor profile, as docs/reference/sandbox.md shows"
 	}
-	return problem, "let this user or container create namespaces, as docs/sandbox.md shows"
+	return problem, "let this user or container create namespaces, as docs/reference/sandbox.md shows"
 }
 
 func (w bubblewrap) enforce(b *Box) (func(proctree.Command) proctree.Command, error) {

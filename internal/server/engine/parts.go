@@ -90,6 +90,8 @@ const (
 	// UnansweredMessages is the message that was posted to its webhook bot and has no final answer, or "".
 	// Loading it keeps further calls from being made until the transaction ends.
 	UnansweredMessages Part[id.ID, id.ID] = "execution's unanswered message"
+	// OverdueMessages is the latest such message of any completed execution of the session with that id, or "".
+	OverdueMessages Part[id.ID, id.ID] = "session's overdue message"
 )
 
 // What belongs to a bot, by its id.

@@ -30,6 +30,11 @@ func (c *Change) sendPrompt(s *Session, content string) (id.ID, error) {
 	if err := checkPrompt("content", content); err != nil {
 		return "", err
 	}
+	if ended := c.awaitingLastAnswer(s); ended != nil {
+		m := c.addMessage(ended, TextMessage, content, "") // SettleMessage queues it in its turn
+		m.SubtaskID = ""
+		return m.ID, nil
+	}
 	if c.isRunning(s) {
 		return c.sendMessage(c.unfinished(), content, nil)
 	}
@@ -40,11 +45,6 @@ func (c *Change) sendPrompt(s *Session, content string) (id.ID, error) {
 	}
 	if err := c.requireIdle(s); err != nil {
 		return "", err
-	}
-	if ended := c.awaitingLastAnswer(s); ended != nil {
-		m := c.addMessage(ended, TextMessage, content, "") // SettleMessage queues it in its turn
-		m.SubtaskID = ""
-		return m.ID, nil
 	}
 	c.renewBudgetIfHeld(s)
 	e := &Execution{Trigger: TriggerPrompt}

@@ -138,21 +138,23 @@ func (c *Change) unansweredMessage(e *Execution) id.ID {
 	return read(c, UnansweredMessages, e.ID)
 }
 
-// awaitingLastAnswer returns an idle session's last execution if that completed with a message to which its webhook bot has
-// still given no final answer. A prompt that started now would overtake that message.
+// awaitingLastAnswer returns an execution of the session that completed with a message to which its webhook bot has still
+// given no final answer, or nil. A prompt that is typed now must not overtake that message.
 func (c *Change) awaitingLastAnswer(s *Session) *Execution {
 	if s.CurrentExecutionID == "" || s.HoldReason != "" {
 		return nil
 	}
-	e := c.Execution(s.CurrentExecutionID)
-	if e.OfferedAt == nil || e.Status != Completed {
+	if e := c.Execution(s.CurrentExecutionID); e.Claimed() && e.OfferedAt == nil {
+		return nil // its bot is no webhook bot
+	}
+	messageID := read(c, OverdueMessages, s.ID)
+	if messageID == "" || read(c, QueuedMessages, messageID) {
 		return nil
 	}
-	messageID := read(c, UnansweredMessages, e.ID)
-	if messageID == "" || read(c, QueuedMessages, messageID) || !get(c, Messages, messageID).isUnread() {
-		return nil
+	if m := get(c, Messages, messageID); m.isUnread() {
+		return c.Execution(m.ExecutionID)
 	}
-	return e
+	return nil
 }
 
 // WasCutOff reports whether a stop or a timeout ended the execution. Such an end queues every unread message, so none is posted again.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -140,7 +141,9 @@ func writeBackup(ctx context.Context, file io.Writer, dir cmdutil.DataDir, datab
 		add(filepath.Base(folder), folder, func(name string, isDir bool) bool {
 			return path.Base(name) != "objects" && runner.IsBackedUp(name, isDir)
 		})
-		add(filepath.Base(folder), folder, runner.IsBackedUp)
+		add(filepath.Base(folder), folder, func(name string, isDir bool) bool {
+			return (isDir || strings.Contains("/"+name, "/objects/")) && runner.IsBackedUp(name, isDir)
+		})
 	}
 	return w.CountMissing(cmdutil.FilesFolder, blobs), errors.Join(err, w.Close())
 }

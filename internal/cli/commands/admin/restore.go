@@ -27,7 +27,7 @@ func NewRestore() *cobra.Command {
 		Short: "Make a data folder from a backup, with any version of PostgreSQL",
 		Long: `Fills an empty data folder from a file that "errand backup" wrote. It never replaces existing data.
 Tasks that were running at the time of the backup may have gone on since. They are stopped, so that no prompt runs twice,
-and "errand inbox" lists them for Retry or Skip.`,
+and each waits for "errand queue retry" or "errand queue skip".`,
 		Example: "  errand restore errand-2030-01-31-220000.zip --data-dir ~/errand",
 		Args:    cmdutil.ArgCount(1, 1),
 	})
@@ -58,7 +58,10 @@ and "errand inbox" lists them for Retry or Skip.`,
 		return cmdutil.Show(cmd, result, func(p *term.Printer) {
 			p.Linef("Restored the backup of %s to %s. Start it with \"errand up\", and your usual flags.", term.LocalTime(r.CreatedAt()), dir)
 			if len(stopped) > 0 {
-				p.Linef("Stopped the %s that had not finished then, so that no prompt runs twice. \"errand inbox\" has Retry and Skip.", term.Plural(len(stopped), "task"))
+				p.Linef("Stopped the %s that had not finished then, so that no prompt runs twice. Look at each, and retry or skip its prompt:", term.Plural(len(stopped), "task"))
+			}
+			for _, taskID := range stopped {
+				p.Linef("  errand queue %s", taskID)
 			}
 		})
 	}

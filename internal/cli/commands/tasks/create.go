@@ -67,7 +67,11 @@ func (f *taskFlags) create(cmd *cobra.Command, api *client.Client, input client.
 	if f.baseNote, err = fixScheduledBase(cmd, api, &input); err != nil {
 		return nil, err
 	}
-	reply, err := client.CreateTask(cmd.Context(), api, input)
+	var reply *client.CreateTaskResponse
+	err = awaitingCondition(cmd, func() (err error) {
+		reply, err = client.CreateTask(cmd.Context(), api, input)
+		return err
+	})
 	return &reply.Result.Task, cmdutil.AsFlagError(err, timingFlag(cmd))
 }
 

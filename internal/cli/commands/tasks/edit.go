@@ -63,7 +63,11 @@ A new time turns a schedule on; --timezone, --overlap and --missed alone leave i
 			return cmdutil.UsageErrorf("there is nothing to change; pass a flag such as --title")
 		}
 		if len(changes) > 0 {
-			if _, err := client.UpdateTask(ctx, api, taskID, changes); err != nil {
+			err := awaitingCondition(cmd, func() error {
+				_, err := client.UpdateTask(ctx, api, taskID, changes)
+				return err
+			})
+			if err != nil {
 				return cmdutil.AsFlagError(err, timingFlag(cmd))
 			}
 		}

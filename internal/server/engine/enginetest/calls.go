@@ -1,6 +1,7 @@
 package enginetest
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -32,6 +33,15 @@ func (w *World) UnansweredMessage(executionID id.ID) id.ID {
 		return call.AboutID
 	}
 	return ""
+}
+
+func (w *World) overdueMessage(sessionID id.ID) (messageID id.ID) {
+	for _, executionID := range w.Called() {
+		if e := w.Execution(executionID); e != nil && e.SessionID == sessionID && e.Status == engine.Completed {
+			messageID = cmp.Or(w.UnansweredMessage(executionID), messageID)
+		}
+	}
+	return messageID
 }
 
 // Post posts an execution's first call, which stays the first until Answer. It drops the calls

@@ -86,6 +86,7 @@ func init() {
 	answer(engine.Retries, (*World).Retry)
 	answer(engine.QuotaRetries, (*World).quotaRetries)
 	answer(engine.UnansweredMessages, (*World).UnansweredMessage)
+	answer(engine.OverdueMessages, (*World).overdueMessage)
 
 	answer(engine.BotRunners, (*World).runners)
 	answer(engine.BotCaps, (*World).botCaps)

@@ -100,6 +100,8 @@ var loaders = index(
 		WHERE (session_id, first_attempt_id, attempt) = (SELECT session_id, first_attempt_id, attempt FROM executions WHERE id = $1) AND id <> $1`),
 	byID(engine.UnansweredMessages, value[id.ID], `SELECT CASE WHEN verb = 'message' AND tries > 0 THEN about_id ELSE '' END
 		FROM bot_calls WHERE execution_id = $1 ORDER BY position LIMIT 1 FOR UPDATE`),
+	byID(engine.OverdueMessages, value[id.ID], `SELECT c.about_id FROM executions AS e JOIN bot_calls AS c ON c.execution_id = e.id
+		WHERE e.session_id = $1 AND e.status = 'COMPLETED' AND c.verb = 'message' AND c.tries > 0 ORDER BY c.position DESC LIMIT 1`),
 
 	byID(engine.BotRunners, records[engine.Runner], selectRunner+" WHERE bot_id = $1 ORDER BY last_seen_at DESC"),
 	byID(engine.BotCaps, records[engine.DailyCap], db.SelectFrom[engine.DailyCap]()+" WHERE id IN ($1, (SELECT workspace_id FROM bots WHERE id = $1)) ORDER BY id"),
