@@ -72,19 +72,21 @@ func TestABackupOfARunningServerIsRestoredElsewhereOnANewerPostgres(t *testing.T
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o600), info.Mode())
 	assert.Contains(t, u.fails("backup", file), "exists already")
-	assert.Contains(t, u.fails("restore", file), "in use")
+	for place, cause := range map[string]string{".": "in the git repository", "~": "no folder", "": "no folder", "../backups": "no folder"} {
+		assert.Contains(t, u.fails("backup", place), cause)
+	}
+	assert.Contains(t, u.fails("restore", file), "is not empty")
 	up.interrupt().exits(0)
-	assert.Contains(t, u.fails("restore", file), "has data already")
 	u.ok("backup", t.TempDir())
 	require.NoError(t, os.RemoveAll(u.dataDir))
 
 	moved := u.withNewDataDir(newer)
-	assert.Equal(t, []string{asking}, decode[struct{ StoppedTaskIDs []string }](moved, "restore", file).StoppedTaskIDs)
+	assert.Contains(t, moved.ok("restore", file), asking)
 	assert.Greater(t, moved.stored("postgres/data/PG_VERSION"), "14")
 	moved.upEmbedded()
 	assert.Equal(t, before, reading(moved))
 	assert.Len(t, decode[[]client.Task](moved, "task", "list", "--search", "printf"), 1)
-	assert.Contains(t, moved.ok("queue", asking), "waits for Retry")
+	assert.Contains(t, moved.ok("inbox"), "restored from a backup")
 
 	moved.ok("undo", done, "2", "--yes")
 	assert.NoFileExists(t, filepath.Join(u.dir, "two"))
@@ -93,6 +95,8 @@ func TestABackupOfARunningServerIsRestoredElsewhereOnANewerPostgres(t *testing.T
 	moved.ok("land", branch)
 	assert.Equal(t, "1\n2\n", u.read("work"))
 	moved.ok("queue", "skip", asking)
+	assert.Regexp(t, `echo later >>log +waits`, moved.ok("queue", asking))
+	moved.ok("queue", "auto", asking, "on")
 	moved.ok("queue", "follow", asking)
 	assert.Equal(t, "later\n", u.read("log"))
 
@@ -115,7 +119,10 @@ func TestABackupIsRestoredWholeOrNotAtAll(t *testing.T) {
 		assert.Contains(t, u.fails("restore", file), cause)
 		assert.Subset(t, []string{".gitignore", "lock"}, entries(t, u.dataDir))
 	}
-	assert.Contains(t, u.fails("backup"), "has no database")
+	assert.Contains(t, u.fails("backup", "new.zip"), "has no database")
+	u.save("mine/postgres/notes.sql", "Mine")
+	assert.Contains(t, u.with("HOME="+u.dir).fails("restore", released, "--data-dir=~/mine"), "is not empty")
+	assert.Equal(t, []string{"postgres"}, entries(t, filepath.Join(u.dir, "mine")))
 
 	u.ok("restore", released)
 	u.start("up").await("Ctrl-C")

@@ -63,7 +63,7 @@ func Full(seed uint64, binary, redisServer string) Config {
 			Executions: 1000, Faults: 50, Answers: 15, Files: 15, Slots: 2, Lapsed: 1, Resumptions: 10, Subscribers: 10,
 			Landings: 6, Fixes: 1, Deliveries: 3, Edits: 50,
 		},
-		Faults: faults.Plan{Gap: 1000 * time.Millisecond, Length: 2500 * time.Millisecond},
+		Faults: faults.Plan{Gap: time.Second, Length: 2500 * time.Millisecond},
 		// The longest wait that the docs allow here is for a bot call whose worker died, plus the call's backoff.
 		Pace: 40 * time.Millisecond, Patience: 2 * time.Minute,
 	}

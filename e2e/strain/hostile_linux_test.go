@@ -71,6 +71,16 @@ func hostileRequests(m material) []hostile {
 	for i := range 1000 {
 		fmt.Fprintf(&conflicting, ` a: node(id: %d)`, i)
 	}
+	many := func(each func(i int) any) (list []any) {
+		for i := range 30_000 {
+			list = append(list, each(i))
+		}
+		return list
+	}
+	names := many(func(i int) any { return fmt.Sprint("name", i) })
+	newTask := func(setting string, value any) func(*apptest.Client) *apptest.Reply {
+		return query(createTask, vars{"input": vars{"botId": m.agent.ID, "title": "Too much", setting: value}})
+	}
 	longName := strings.Repeat("n", 250)
 	return []hostile{
 		{"a field repeated", limited, query(`{` + strings.Repeat(` viewer { role }`, 4900) + `}`)},
@@ -92,6 +102,13 @@ func hostileRequests(m material) []hostile {
 		{"long names for nothing", limited,
 			query(`query($id: ID!) { execution(id: $id) { steps {`+aliased(990, longName, "__typename")+`} } }`, vars{"id": m.execution})},
 		{"the schema under many names", limited, query(`{ __schema { types { fields {` + aliased(990, longName, "description") + `} } } }`)},
+		{"thousands of tasks to wait for", limited, newTask("after", many(func(i int) any { return fmt.Sprintf("task_%026d", i) }))},
+		{"thousands of checks", limited, newTask("checks", names)},
+		{"thousands of variables", limited, newTask("variables", names)},
+		{"thousands of parameters", limited, newTask("parameters", many(func(i int) any { return vars{"name": names[i]} }))},
+		{"a parameter of megabytes", limited, newTask("parameters", []vars{{"name": "a", "default": strings.Repeat("v", 2<<20)}})},
+		{"thousands of events for a trigger", limited,
+			query(`mutation($input: SetTriggerInput!) { setTrigger(input: $input) { __typename } }`, vars{"input": vars{"taskId": m.large, "events": names}})},
 		{"an error in every field", "INVALID_INPUT", query(`{ tasks(first: 200) { nodes { currentExecution { id } bot {` +
 			aliased(150, "a", "tasks(first: -1) { totalCount }") + `} } } }`)},
 	}

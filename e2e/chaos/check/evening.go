@@ -93,7 +93,10 @@ func (c *checker) checkResult(e *history.CheckedExecution) {
 	switch {
 	case !slices.Contains(expectedCodes, e.Error.Code):
 		c.fail(Surprise, "%s failed with %s: %s", e.ID, e.Error.Code, e.Error.Message)
-	case e.Trigger == "FIX" || e.Trigger == "CHECK":
+	case e.Landing.Mode == "MERGE" && e.Status == history.Completed && !mergedAs.MatchString(e.Summary) && !strings.Contains(e.Summary, "nothing was merged"):
+		c.fail(Surprise, "the summary of %s names no commit: %s", e.ID, e.Summary)
+	case e.Trigger == "FIX" && e.Status == history.Completed && (!passed || strings.Contains(e.Prompt, "@"+history.Ruin)):
+		c.fail(FalsePass, "the fix %s completed with the checks %v", e.ID, e.Checks)
 	case (has(history.Break) || has(history.Ruin)) && (e.Status == history.Completed || passed), has(history.Ruin) && e.Result == "FIXED":
 		c.fail(FalsePass, "%s, which runs %q, is %s and %s", e.ID, e.Prompt, e.Status, e.Result)
 	case has(history.Add) && e.Status == history.Completed && !passed:
@@ -101,10 +104,15 @@ func (c *checker) checkResult(e *history.CheckedExecution) {
 	}
 }
 
-// checkDeeds requires that no execution started two agents, that an order was followed again only after its runner was
-// started again, and that each agent found the files of the tasks that it waited for.
+// checkDeeds requires that no execution started two agents, that an order was followed again only if it had not completed
+// and its runner was started again, and that each agent found the files of the tasks that it waited for.
 func (c *checker) checkDeeds() {
-	seen := map[history.Deed]bool{}
+	seen, completed := map[history.Deed]bool{}, map[string]bool{}
+	for _, t := range c.Evening.Tasks {
+		for _, e := range t.Executions {
+			completed[e.ID] = e.Status == history.Completed
+		}
+	}
 	for _, d := range c.Evening.Ledger {
 		key := history.Deed{Runner: d.Runner, Verb: d.Verb, Name: d.Name}
 		switch d.Verb {
@@ -117,9 +125,11 @@ func (c *checker) checkDeeds() {
 		default:
 			continue
 		}
-		if seen[key] {
+		onAnyRunner := history.Deed{Execution: key.Execution, Verb: key.Verb, Name: key.Name}
+		if seen[key] || seen[onAnyRunner] {
 			c.fail(DoubledPrompt, "%s did %q again, under %s", d.Runner, d.Verb+" "+d.Name, d.Execution)
 		}
+		seen[onAnyRunner] = completed[d.Execution]
 		seen[key] = true
 	}
 }

@@ -47,17 +47,21 @@ func TestEachBreachInTheRepositoryIsFoundAsWhatItIs(t *testing.T) {
 		change func(*evening)
 		want   check.Kind
 	}{
-		"nothing":                      {func(*evening) {}, ""},
-		"a second landing":             {func(e *evening) { landAlso(e, nil) }, check.DoubledLanding},
-		"a pull request too many":      {func(e *evening) { e.Repositories.PullRequests = []string{"e0"} }, check.DoubledLanding},
-		"a base that was moved back":   {func(e *evening) { e.Repositories.Bases[history.LocalBase] = nil }, check.LostLanding},
-		"a broken file on the base":    {func(e *evening) { landAlso(e, map[string]string{"work/e0": "broken\n"}); e.Plans = nil }, check.FalsePass},
-		"a change that was unchecked":  {func(e *evening) { e.Tasks[0].Executions[0].Checks = nil }, check.FalsePass},
-		"a broken file that passed":    {func(e *evening) { e.Tasks[0].Executions[0].Prompt = "@break:e0" }, check.FalsePass},
-		"a task that still waits":      {func(e *evening) { stopAt(e, "IN_PROGRESS") }, check.LostWakeUp},
-		"a task that failed for good":  {func(e *evening) { stopAt(e, history.Failed) }, check.Stuck},
-		"a start before the landing":   {func(e *evening) { e.Ledger = append(e.Ledger, history.Deed{Verb: history.Missed}) }, check.EarlyStart},
-		"an order that ran again":      {func(e *evening) { e.Ledger = append(e.Ledger, e.Ledger[1]) }, check.DoubledPrompt},
+		"nothing":                     {func(*evening) {}, ""},
+		"a second landing":            {func(e *evening) { landAlso(e, nil) }, check.DoubledLanding},
+		"a pull request too many":     {func(e *evening) { e.Repositories.PullRequests = []string{"e0"} }, check.DoubledLanding},
+		"a base that was moved back":  {func(e *evening) { e.Repositories.Bases[history.LocalBase] = nil }, check.LostLanding},
+		"a broken file on the base":   {func(e *evening) { landAlso(e, map[string]string{"work/e0": "broken\n"}); e.Plans = nil }, check.FalsePass},
+		"a change that was unchecked": {func(e *evening) { e.Tasks[0].Executions[0].Checks = nil }, check.FalsePass},
+		"a broken file that passed":   {func(e *evening) { e.Tasks[0].Executions[0].Prompt = "@break:e0" }, check.FalsePass},
+		"a task that still waits":     {func(e *evening) { stopAt(e, "IN_PROGRESS") }, check.LostWakeUp},
+		"a task that failed for good": {func(e *evening) { stopAt(e, history.Failed) }, check.Stuck},
+		"a start before the landing":  {func(e *evening) { e.Ledger = append(e.Ledger, history.Deed{Verb: history.Missed}) }, check.EarlyStart},
+		"an order that ran again":     {func(e *evening) { e.Ledger = append(e.Ledger, e.Ledger[1]) }, check.DoubledPrompt},
+		"an order that ran after it completed": {func(e *evening) {
+			e.Ledger = append(e.Ledger, history.Deed{Runner: "runner-1#2", Execution: "x4", Verb: history.Add, Name: "e0"})
+		}, check.DoubledPrompt},
+		"a merge that names no commit": {func(e *evening) { l := e.Tasks[0].Executions[1]; l.Landing.Mode, l.Summary = "MERGE", "Done" }, check.Surprise},
 		"a delivery that never ran":    {func(e *evening) { e.Deliveries = append(e.Deliveries, "d1") }, check.LostPrompt},
 		"a delivery that ran twice":    {func(e *evening) { e.Tasks[1].Executions[0].Prompt += `"@hear:d0"` }, check.DoubledPrompt},
 		"a note that was overwritten":  {func(e *evening) { e.Repositories.Folder["notes.txt"] = "" }, check.HarmedWork},

@@ -73,8 +73,8 @@ func (c *checker) checkLanded(plan *history.Plan, landed map[string]map[string]s
 				c.fail(LostLanding, "%s is done, and %q has %q in %s", plan.Title, base, content, name)
 			case isThere && plan.IsRuined:
 				c.fail(FalsePass, "%q has %s, although the checks of %s fail", base, name, plan.Title)
-			case isThere && !isDue && base != "":
-				c.fail(PhantomWrite, "%s has %s, which was meant for %q", base, name, plan.Base)
+			case isThere && !isDue && (base != "" || plan.Base != history.LocalBase):
+				c.fail(PhantomWrite, "%q has %s, which was meant for %q", base, name, plan.Base)
 			}
 		}
 	}

@@ -69,8 +69,10 @@ func (e *Evening) Play(ctx context.Context, stop <-chan struct{}) {
 	random := rand.New(rand.NewPCG(l.config.Seed, 0)) //nolint:gosec // it must repeat
 	order := random.Perm(len(eveningStories))
 	var playing atomic.Int64
-	for n, lastStart := 0, time.Now(); pause(ctx, l.config.Pace); {
-		if isClosed(stop) && (n >= len(order) || time.Since(lastStart) > l.config.Patience) {
+	for n, waitingSince := 0, time.Now(); pause(ctx, l.config.Pace); {
+		if !isClosed(stop) {
+			waitingSince = time.Now() // Until then, the faults may be what keeps the stories from ending.
+		} else if n >= len(order) || time.Since(waitingSince) > l.config.Patience {
 			return
 		}
 		if playing.Load() >= atOnce {
@@ -83,7 +85,7 @@ func (e *Evening) Play(ctx context.Context, stop <-chan struct{}) {
 			defer playing.Add(-1)
 			play(story, ctx)
 		})
-		n, lastStart = n+1, time.Now()
+		n, waitingSince = n+1, time.Now()
 	}
 }
 

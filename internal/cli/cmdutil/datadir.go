@@ -50,6 +50,12 @@ func DataDirOf(cmd *cobra.Command) (DataDir, error) {
 	if err == nil && dir == "" {
 		dir, err = embedded.DefaultDir()
 	}
+	// A shell leaves the ~ of --data-dir=~/x as it is. A folder that really has that name keeps it.
+	if _, missing := os.Stat(dir); err == nil && missing != nil && (dir == "~" || strings.HasPrefix(dir, "~/")) {
+		var home string
+		home, err = os.UserHomeDir()
+		dir = filepath.Join(home, dir[1:])
+	}
 	return DataDir(dir), err
 }
 
@@ -125,15 +131,6 @@ func ReadDataFile(cmd *cobra.Command, name string) string {
 	}
 	value, _ := dir.Read(name)
 	return value
-}
-
-// HasData reports whether the folder has anything that a restore would write.
-func (d DataDir) HasData() bool {
-	return embedded.HasDatabase(string(d)) || len(d.RunnerFolders()) > 0 ||
-		slices.ContainsFunc([]string{TokenFile, BotTokenFile, BotFile, FilesFolder, HookFolder}, func(name string) bool {
-			_, err := os.Lstat(d.Path(name))
-			return err == nil
-		})
 }
 
 // RunnerFolders returns the folders of the runners that have used a data folder.

@@ -18,7 +18,7 @@ import (
 
 const (
 	maxLinkTarget = 4 << 10
-	maxPasses     = 5
+	maxPasses     = 10
 )
 
 // AddFiles writes a file or a folder under a name in the data folder. include chooses by each path below source.
@@ -29,8 +29,10 @@ func (w *Writer) AddFiles(ctx context.Context, name, source string, include func
 	if err != nil {
 		return ignoreMissing(err)
 	}
-	for pass, hasChanged := 0, true; hasChanged && pass < maxPasses && err == nil; pass++ {
-		hasChanged = false
+	for pass, hasChanged := 0, true; hasChanged && err == nil; pass++ {
+		if hasChanged = false; pass == maxPasses {
+			return fmt.Errorf("files in %q keep being moved; try again when less work is running", source)
+		}
 		err = filepath.WalkDir(source, func(file string, entry fs.DirEntry, err error) error {
 			relative, _ := filepath.Rel(source, file)
 			relative = filepath.ToSlash(relative)
@@ -41,7 +43,7 @@ func (w *Writer) AddFiles(ctx context.Context, name, source string, include func
 			case entry.IsDir():
 				return fs.SkipDir
 			}
-			hasChanged = hasChanged || errors.Is(err, fs.ErrNotExist)
+			hasChanged = hasChanged || errors.Is(err, fs.ErrNotExist) && !strings.Contains(path.Base(relative), "tmp")
 			return errors.Join(ignoreMissing(err), ctx.Err())
 		})
 	}

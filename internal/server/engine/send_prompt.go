@@ -6,7 +6,7 @@ import "github.com/errand/errand/internal/base/id"
 type SentPrompt struct {
 	Session   *Session
 	Execution *Execution
-	// Message is nil unless the prompt joined an execution that was running.
+	// Message is nil unless the prompt joined an execution: one that was running, or one that has an unanswered message for it to wait behind.
 	Message *Message
 }
 

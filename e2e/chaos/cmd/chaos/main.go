@@ -33,6 +33,8 @@ var (
 	parallel    = flag.Int("parallel", max(1, runtime.NumCPU()/2), "how many seeds or breaks run side by side; each can keep two cores busy")
 	duration    = flag.Duration("duration", 20*time.Minute, "how long the soak lasts")
 	redisServer = flag.String("redis-server", "redis-server", "the Redis `program`")
+	executions  = flag.Int("executions", 1000, "the least number of executions in each seed")
+	gap         = flag.Duration("gap", time.Second, "the mean time between the starts of two faults")
 	only        = flag.String("only", "", "run only the breaks whose names have this `text`")
 	binary      = flag.String("errand", "", "the `program` for seeds and soak (default: build it)")
 )
@@ -47,7 +49,7 @@ func main() {
 
 func run() error {
 	command := map[string]func(context.Context, string) error{"seeds": runSeeds, "breaks": runBreaks, "soak": runSoak}[flag.Arg(0)]
-	if command == nil || flag.NArg() != 1 || *seeds < 1 || *parallel < 1 || *duration < time.Second {
+	if command == nil || flag.NArg() != 1 || *seeds < 1 || *parallel < 1 || *gap <= 0 || *duration < time.Second {
 		return errors.New("give positive flags, and then one of seeds, breaks and soak")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -82,7 +84,9 @@ func runSeeds(ctx context.Context, dir string) error {
 	for n := *seed; n < *seed+*seeds && ctx.Err() == nil; n++ {
 		all.Go(func() error {
 			began := time.Now()
-			result, err := chaos.Run(ctx, chaos.Full(n, program, *redisServer))
+			config := chaos.Full(n, program, *redisServer)
+			config.Floor.Executions, config.Faults.Gap = *executions, *gap
+			result, err := chaos.Run(ctx, config)
 			mu.Lock()
 			defer mu.Unlock()
 			if err != nil {

@@ -24,13 +24,13 @@ import (
 // NewBackup returns the "errand backup" command.
 func NewBackup() *cobra.Command {
 	cmd := cmdutil.WithJSON(&cobra.Command{
-		Use:   "backup [FILE]",
+		Use:   "backup FILE|FOLDER",
 		Short: `Save all that "errand up" keeps in one file, even while it runs`,
 		Long: `Saves the database, the uploaded files, the tokens and the runner's snapshots in one ZIP file, for "errand restore".
-FILE may be a folder, and is the current one by default. The file then has the time in its name. None is ever replaced.
-Whoever can read a backup can sign in as any member, so keep it private.`,
-		Example: "  errand backup ~/backups",
-		Args:    cmdutil.ArgCount(0, 1),
+FILE ends in .zip. In a FOLDER, the file gets the time in its name. An existing file is never replaced.
+Whoever can read a backup can sign in as any member, so keep it private, and out of your projects.`,
+		Example: "  errand backup ~/errand.zip\n  errand backup /mnt/backups",
+		Args:    cmdutil.ArgCount(1, 1),
 	})
 	cmdutil.AddDataDirFlag(cmd, `the data folder of "errand up"`)
 	cmd.Flags().String("files-dir", "", "the `folder` of uploaded files, if \"errand up\" is given one (default: files, in the data folder)")
@@ -39,7 +39,7 @@ Whoever can read a backup can sign in as any member, so keep it private.`,
 		if err != nil {
 			return err
 		}
-		target, err := backupPath(append(args, ".")[0], time.Now())
+		target, err := backupPath(args[0], time.Now())
 		if err != nil {
 			return err
 		}
@@ -68,16 +68,37 @@ Whoever can read a backup can sign in as any member, so keep it private.`,
 }
 
 func backupPath(typed string, now time.Time) (string, error) {
+	file := typed
 	if info, err := os.Stat(typed); err == nil && info.IsDir() {
-		typed = filepath.Join(typed, now.Format("errand-2006-01-02-150405.zip"))
+		file = filepath.Join(typed, now.Format("errand-2006-01-02-150405.zip"))
+	} else if !strings.EqualFold(filepath.Ext(typed), ".zip") {
+		return "", fmt.Errorf("there is no folder %q; create it first, or name a file that ends in .zip", typed)
 	}
-	if _, err := os.Lstat(typed); err == nil {
-		return "", fmt.Errorf("%q exists already; name a new file, or a folder", typed)
+	if _, err := os.Lstat(file); err == nil {
+		return "", fmt.Errorf("%q exists already; name a new file, or a folder", file)
 	}
-	if _, err := os.Stat(filepath.Dir(typed)); err != nil {
-		return "", fmt.Errorf("there is no folder %q; create it first", filepath.Dir(typed))
+	folder, err := filepath.Abs(filepath.Dir(file))
+	if err == nil {
+		folder, err = filepath.EvalSymlinks(folder)
 	}
-	return typed, nil
+	if err != nil {
+		return "", fmt.Errorf("there is no folder %q; create it first", filepath.Dir(file))
+	}
+	if repository := repositoryAround(folder); repository != "" {
+		return "", fmt.Errorf("%q is in the git repository %q, where an agent could read its tokens, or commit them; name a place outside your projects", file, repository)
+	}
+	return file, nil
+}
+
+// repositoryAround returns the root of the git repository that a folder is in, or "". A home folder that is one does not count.
+func repositoryAround(folder string) string {
+	home, _ := os.UserHomeDir()
+	for ; folder != home && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+			return folder
+		}
+	}
+	return ""
 }
 
 // openEmbedded returns the URL of a data folder's own database, which it starts unless "errand up" has.
@@ -107,7 +128,7 @@ func openEmbedded(ctx context.Context, dir cmdutil.DataDir) (url string, release
 func writeWhole(name string, write func(io.Writer) error) (size int64, err error) {
 	file, err := os.CreateTemp(filepath.Dir(name), ".errand-backup-")
 	if err != nil {
-		return 0, err
+		return 0, errors.Unwrap(err) // without the temporary name
 	}
 	defer os.Remove(file.Name())
 	err = write(file)

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/base/atomicfile"
-	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/cli/cmdutil"
 	"github.com/errand/errand/internal/cli/term"
 	"github.com/errand/errand/internal/server/app"
 	"github.com/errand/errand/internal/server/backup"
 	"github.com/errand/errand/internal/server/infra/embedded"
+	"github.com/errand/errand/internal/server/task"
 )
 
 // NewRestore returns the "errand restore" command.
@@ -26,10 +27,15 @@ func NewRestore() *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Make a data folder from a backup, with any version of PostgreSQL",
 		Long: `Fills an empty data folder from a file that "errand backup" wrote. It never replaces existing data.
-Tasks that were running at the time of the backup may have gone on since. They are stopped, so that no prompt runs twice,
-and each waits for "errand queue retry" or "errand queue skip".`,
+The old server may have gone on working after the backup. So that no prompt runs twice, tasks that were unfinished
+are held in "errand inbox", and scheduled runs that fell due since are skipped.`,
 		Example: "  errand restore errand-2030-01-31-220000.zip --data-dir ~/errand",
-		Args:    cmdutil.ArgCount(1, 1),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 2 {
+				return cmdutil.UsageErrorf("%q is one argument too many; name the folder to restore into with --data-dir", args[1])
+			}
+			return cmdutil.ArgCount(1, 1)(cmd, args)
+		},
 	})
 	cmdutil.AddDataDirFlag(cmd, `the data folder to create, for "errand up"`)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -50,18 +56,18 @@ and each waits for "errand queue retry" or "errand queue skip".`,
 		if err != nil {
 			return fmt.Errorf("cannot restore %q: %w", args[0], err)
 		}
-		stopped, err := restore(cmd.Context(), r, dir)
+		held, err := restore(cmd.Context(), r, dir)
 		if err != nil {
 			return err
 		}
-		result := map[string]any{"dataDir": dir, "createdAt": r.CreatedAt(), "stoppedTaskIds": append([]id.ID{}, stopped...)}
+		result := map[string]any{"dataDir": dir, "createdAt": r.CreatedAt(), "held": append([]task.HeldTask{}, held...)}
 		return cmdutil.Show(cmd, result, func(p *term.Printer) {
 			p.Linef("Restored the backup of %s to %s. Start it with \"errand up\", and your usual flags.", term.LocalTime(r.CreatedAt()), dir)
-			if len(stopped) > 0 {
-				p.Linef("Stopped the %s that had not finished then, so that no prompt runs twice. Look at each, and retry or skip its prompt:", term.Plural(len(stopped), "task"))
+			if len(held) > 0 {
+				p.Linef("These tasks were unfinished or not yet due then. Any of their prompts may have run since, so they wait for you:")
 			}
-			for _, taskID := range stopped {
-				p.Linef("  errand queue %s", taskID)
+			for _, t := range held {
+				p.Linef("  %s  %s", t.ID, t.Title)
 			}
 		})
 	}
@@ -69,34 +75,45 @@ and each waits for "errand queue retry" or "errand queue skip".`,
 }
 
 // restore builds the new data in a folder of its own, and moves it into place once it is whole.
-func restore(ctx context.Context, r *backup.Reader, dir cmdutil.DataDir) (stopped []id.ID, err error) {
+func restore(ctx context.Context, r *backup.Reader, dir cmdutil.DataDir) (held []task.HeldTask, err error) {
+	if err := requireEmpty(dir); err != nil {
+		return nil, err
+	}
 	unlock, err := embedded.Lock(string(dir))
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	if dir.HasData() {
-		return nil, fmt.Errorf("%q has data already; move that folder away, or pass another --data-dir", dir)
-	}
-	staging := dir.Path(cmdutil.RestoreFolder)
-	if err := errors.Join(os.RemoveAll(staging), dir.HideFromGit(ctx)); err != nil {
+	if err := cmp.Or(requireEmpty(dir), dir.HideFromGit(ctx)); err != nil {
 		return nil, err
 	}
+	staging := dir.Path(cmdutil.RestoreFolder)
 	defer os.RemoveAll(staging)
-	if stopped, err = restoreDatabase(ctx, r, staging); err != nil {
+	if held, err = restoreDatabase(ctx, r, staging); err != nil {
 		return nil, err
 	}
 	if err := r.ExtractFiles(ctx, staging); err != nil {
 		return nil, errUnusableBackup(err)
 	}
-	return stopped, moveIntoPlace(staging, dir)
+	return held, moveIntoPlace(staging, dir)
+}
+
+// requireEmpty allows only what an earlier restore that failed leaves, and a file system's own folder.
+func requireEmpty(dir cmdutil.DataDir) error {
+	entries, _ := os.ReadDir(string(dir)) // Locking reports a folder that cannot be used.
+	for _, entry := range entries {
+		if !slices.Contains([]string{"lock", ".gitignore", "lost+found"}, entry.Name()) {
+			return fmt.Errorf("%q is not empty; stop Errand and move that folder away, or pass another --data-dir", dir)
+		}
+	}
+	return nil
 }
 
 func errUnusableBackup(cause error) error {
 	return fmt.Errorf("nothing was restored: %w; free some disk space if that is the cause, or else try another copy of the backup", cause)
 }
 
-func restoreDatabase(ctx context.Context, r *backup.Reader, dir string) (stopped []id.ID, err error) {
+func restoreDatabase(ctx context.Context, r *backup.Reader, dir string) (held []task.HeldTask, err error) {
 	postgres, err := embedded.StartPostgres(ctx, dir, embedded.PostgresOptions{})
 	if err != nil {
 		return nil, err
@@ -113,7 +130,7 @@ func restoreDatabase(ctx context.Context, r *backup.Reader, dir string) (stopped
 	if _, err := a.Restored(ctx); err != nil {
 		return nil, err
 	}
-	return a.StopUnfinished(ctx)
+	return a.HoldAfterRestore(ctx)
 }
 
 // moveIntoPlace moves the database last, so that no server finds it without its files.
@@ -125,8 +142,6 @@ func moveIntoPlace(staging string, dir cmdutil.DataDir) error {
 			names = append(names, entry.Name())
 		}
 	}
-	// A start that failed may have left this folder, with no database in it.
-	err = errors.Join(err, os.RemoveAll(dir.Path(embedded.PostgresFolder)))
 	for _, name := range append(names, embedded.PostgresFolder) {
 		if err == nil {
 			err = os.Rename(filepath.Join(staging, name), dir.Path(name))

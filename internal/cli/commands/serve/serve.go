@@ -127,7 +127,7 @@ func addAPIFlags(cmd *cobra.Command, cfg *app.Config) {
 	flags.StringSliceVar(&cfg.AllowedOrigins, "allowed-origins", nil, "the `origins` of other front ends, whose pages may call the API as whoever is signed in")
 	flags.StringSliceVar(&cfg.TrustedProxies, "trusted-proxies", nil, "the `addresses` or ranges of proxies whose X-Forwarded-For is believed")
 	cmdutil.NumberFlagVar(cmd, &cfg.RateLimit, "rate-limit", app.DefaultRateLimit, "the `requests` a second that one token may make, over all servers; 0 for no limit")
-	cmdutil.NumberFlagVar(cmd, &cfg.MaxConnections, "max-connections", 0, "the `connections` that this server holds at once (default 20,000, or 8 for each MiB of a memory limit)")
+	cmdutil.NumberFlagVar(cmd, &cfg.MaxConnections, "max-connections", 0, "the `connections` that this server holds at once (default 20,000, or what its limits on memory and files allow)")
 	cmdutil.DurationFlagVar(cmd, &cfg.ShutdownDelay, "shutdown-delay", 0, "how long to go on answering after /readyz has begun to fail")
 	flags.BoolVar(&cfg.LogRequests, "log-requests", cmd.Name() == "serve", "log each request at the level info, and not debug")
 	flags.StringVar(&cfg.SSO.Issuer, "oidc-issuer", "", "the `URL` of an OpenID Connect provider, for single sign-on")

@@ -24,8 +24,8 @@ func addLandingFlags(cmd *cobra.Command, isNew bool) {
 	ifNew := func(s string) string { return map[bool]string{true: s}[isNew] }
 	flags := cmd.Flags()
 	flags.Bool("worktree", false, cmdutil.WorktreeUsage+map[bool]string{false: "; --worktree=false turns it off"}[isNew])
-	flags.String("base", "", "the `branch`, remote's branch or task that it starts from and lands on, or none"+ifNew(" (default: the branch that is checked out)"))
-	flags.String("land", "", "`how` it lands once its queue is done and its checks pass: merge, push, pr or none"+ifNew(" (default none)"))
+	flags.String("base", "", "the `branch`, remote's branch or task that it starts from and lands on, or none; implies --worktree"+ifNew(" (default: the branch that is checked out)"))
+	flags.String("land", "", "`how` it lands once its queue is done and its checks pass: merge, push, pr or none; implies --worktree"+ifNew(" (default none)"))
 	cmdutil.CompleteEnum(cmd, "land", landModes)
 	flags.Bool("squash", false, "with --land merge, merge the work as one commit")
 	cmdutil.NumberFlag(cmd, "max-rounds", 0, "how many times the agent works on its reviewer's comments, and on a pull request's feedback"+ifNew(" (default 5)"))

@@ -37,6 +37,9 @@ Running it again for somebody who has not used their link gives a new one.`,
 		}
 		email := strings.TrimSpace(args[0])
 		userID, err := findInvited(cmd.Context(), api, email, role)
+		if userID != "" && *name != "" {
+			term.Stderr(cmd).Linef("They were invited before, so their name stays. Change it in the console under Settings.")
+		}
 		if userID == "" && err == nil {
 			mailbox, _, _ := strings.Cut(email, "@")
 			var added *client.AddMemberResponse

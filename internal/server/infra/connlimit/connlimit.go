@@ -14,6 +14,7 @@ import (
 
 const (
 	mostByDefault = 20_000
+	noFileLimit   = 1 << 20
 	// memoryPerConnection is about three times what a subscriber takes, which leaves room for requests.
 	memoryPerConnection = 128 << 10
 
@@ -25,8 +26,10 @@ const (
 		`{"errors":[{"message":"the server has as many connections as --max-connections allows; try again shortly","extensions":{"code":"UNAVAILABLE"}}]}`
 )
 
-// Default returns a limit that suits the process's memory limit.
-func Default() int { return int(min(mostByDefault, debug.SetMemoryLimit(-1)/memoryPerConnection)) }
+// Default returns a limit that suits the process's memory limit, and leaves a quarter of its open files for other uses.
+func Default() int {
+	return int(min(mostByDefault, debug.SetMemoryLimit(-1)/memoryPerConnection, openFileLimit()*3/4))
+}
 
 // Listener accepts up to a number of connections. When it is full, it closes the one that has been idle longest.
 // If none is idle, it refuses the new one with a 503.

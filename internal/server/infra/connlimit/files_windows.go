@@ -1,0 +1,3 @@
+package connlimit
+
+func openFileLimit() int64 { return noFileLimit }
