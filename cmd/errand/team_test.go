@@ -51,7 +51,7 @@ func TestAnInvitationIsRenewedOnlyUntilItIsUsed(t *testing.T) {
 	assert.Contains(t, u.fails("invite", "mate@example.com", "--role", "Admin"), "has the role member already")
 	assert.Contains(t, u.start("invite", "mate").exits(2).stderr.String(), "EMAIL")
 
-	code := second.URL[strings.Index(second.URL, "errand_link_"):]
+	_, code, _ := strings.Cut(second.URL, "#code=")
 	u.api().Do(`mutation($code: String!) { redeemSignInLink(code: $code) { __typename } }`, map[string]any{"code": code})
 	assert.Contains(t, u.fails("invite", "mate@example.com"), "reset their password")
 }

@@ -10,5 +10,5 @@ func openFileLimit() int64 {
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
 		return noFileLimit
 	}
-	return int64(min(limit.Cur, noFileLimit))
+	return int64(min(limit.Cur, noFileLimit)) //nolint:gosec // It is at most noFileLimit.
 }
