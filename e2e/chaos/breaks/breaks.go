@@ -70,7 +70,7 @@ var All = []Break{
 		File:   "internal/local/runner/landing_job.go",
 		Old:    `case c.AddsNothing:`,
 		New:    `case false:`,
-		Faults: []string{faults.LoseForgeReply},
+		Faults: []string{faults.KillAfterPush},
 		Caught: check.DoubledLanding, InRepository: true,
 	},
 	{

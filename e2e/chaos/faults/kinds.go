@@ -18,8 +18,11 @@ const (
 	LoseCommit      = "lose-commit"
 	LoseCommitReply = "lose-commit-reply"
 	LoseClientReply = "lose-client-reply"
-	LoseForgeReply  = "lose-forge-reply"
+	KillAfterPush   = "kill-git-runner-after-push"
 )
+
+// forgeReplies is the target of the faults that use the trap before the forge.
+const forgeReplies = "the forge's replies"
 
 // trapped is how many connections one trap closes at most.
 const trapped = 10
@@ -53,6 +56,7 @@ func catalogueOf(c *cluster.Cluster) catalogue {
 		role := "runner"
 		if r.Lands {
 			role = "git-runner"
+			all.add(KillAfterPush, forgeReplies, untilEffective(killAfterPush(r, c.ToForge)))
 		}
 		all.add("kill-"+role, r.Name, whenBusy(r, end(r.Process, syscall.SIGKILL)))
 		all.add("term-"+role, r.Name, whenBusy(r, end(r.Process, syscall.SIGTERM)))
@@ -62,7 +66,7 @@ func catalogueOf(c *cluster.Cluster) catalogue {
 	}
 	if c.ToForge != nil {
 		all.addLine("forge", "the runner to the forge", c.ToForge)
-		all.add(LoseForgeReply, "the forge's replies", untilEffective(trap(c.ToForge, proxy.AfterCommit)))
+		all.add("lose-forge-reply", forgeReplies, untilEffective(trap(c.ToForge, proxy.AfterCommit)))
 	}
 	all.add("restart-postgres", "PostgreSQL", sure(c.Postgres.Restart))
 	all.add("crash-postgres", "PostgreSQL", sure(c.Postgres.Crash))
@@ -115,6 +119,18 @@ func trap(p *proxy.Proxy, at proxy.Moment) injector {
 		end := p.Trap(at, trapped)
 		cluster.Pause(ctx, d)
 		return end() > 0, nil
+	}
+}
+
+// killAfterPush kills a runner once the forge has accepted something of its, and before it has learnt of that.
+func killAfterPush(r *cluster.Runner, toForge *proxy.Proxy) injector {
+	return func(ctx context.Context, d time.Duration) (bool, error) {
+		for began := time.Now(); time.Since(began) < d && ctx.Err() == nil; {
+			if sprang, _ := trap(toForge, proxy.AfterCommit)(ctx, 10*time.Millisecond); sprang {
+				return r.End(ctx, syscall.SIGKILL, 0), nil
+			}
+		}
+		return false, nil
 	}
 }
 

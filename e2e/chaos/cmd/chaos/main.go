@@ -137,8 +137,10 @@ func runBreak(ctx context.Context, parent string, b breaks.Break) error {
 	}
 	config := chaos.Full(*seed, program, *redisServer)
 	config.Floor, config.Faults.Kinds = check.Floor{Executions: 100, Faults: 12}, b.Faults
-	config.Evening = b.InRepository
 	config.Webhooks, config.Pace, config.Patience = false, 150*time.Millisecond, 30*time.Second
+	if config.Evening = b.InRepository; b.InRepository {
+		config.Floor.Executions, config.Floor.Faults, config.Pace = 1, 8, time.Second // The other load has no part in it.
+	}
 	result, err := chaos.Run(ctx, config)
 	if err != nil {
 		return err
