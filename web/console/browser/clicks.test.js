@@ -158,6 +158,15 @@ test("a double click acts once", async (t) => {
     await once(button("Run next"));
   });
 
+  await t.test("on a bot whose quota is spent", async () => {
+    const spent = await newRunner(admin, "spent");
+    const { executionId } = await spent.claim(await spent.start("Held"));
+    const error = { code: "RATE_LIMITED", message: "Spent", retryable: true, retryAt: new Date(Date.now() + 3600_000) };
+    await spent.mutate("finishExecution", { executionId, outcome: "FAILED", error });
+    await show(`/bots/${spent.id}`);
+    await once(button("Release"));
+  });
+
   await t.test("on each form that creates something, and on what removes it", async () => {
     async function create(path, opener, values, verb, mutations) {
       await show(path);
@@ -176,6 +185,10 @@ test("a double click acts once", async (t) => {
     await page.getByRole("textbox", { name: "Title" }).fill("Once");
     await page.getByLabel("Bot", { exact: true }).selectOption("coder");
     await once(button("Create"));
+    await show("/tasks/new");
+    await page.getByRole("textbox", { name: "Title" }).fill("Started once");
+    await page.getByLabel("Bot", { exact: true }).selectOption("coder");
+    await once(button("Create and start"));
     await create("/bots", "New bot", { Name: "extra" }, /^Create/);
     await create("/settings/tokens", "New token", { Name: "script" }, "Create");
     await confirm(/^Revoke script/, null, "Revoke");
@@ -204,5 +217,16 @@ test("a double click acts once", async (t) => {
     for (const label of ["New password", "New password again"])
       await dialog.getByLabel(label, { exact: true }).fill("a good password");
     await once(button("Save", dialog));
+  });
+
+  await t.test("on signing out and in, which load the page anew", async () => {
+    const sent = [];
+    page.on("request", (request) => sent.push(...(request.postData()?.match(/(?<="query":"mutation )\w+/) ?? [])));
+    await button("Sign out").dblclick();
+    await page.getByLabel("Email").fill("admin@example.com");
+    await page.getByLabel("Password").fill("a good password");
+    await button("Sign in").dblclick();
+    await page.getByRole("navigation", { name: "Main" }).waitFor();
+    assert.deepEqual(sent, ["Logout", "Login"]);
   });
 });

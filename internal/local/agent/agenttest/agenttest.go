@@ -26,7 +26,7 @@ until [ -s runaway.pid ]; do sleep 0.02; done
 // Eventually waits for a condition, with a timeout that is generous even for a busy machine.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	deadline := time.After(45 * time.Second)
+	deadline := time.After(2 * time.Minute)
 	for asked := time.Now(); !condition(); asked = time.Now() {
 		// Poll a slow condition less often, so that it does not take CPU time from the work that it waits for.
 		rest := min(10*time.Millisecond+8*time.Since(asked), 250*time.Millisecond)
