@@ -61,7 +61,7 @@ func TestEveryExampleOfAnOperationIsValid(t *testing.T) {
 	// A docs page has operations in code blocks and in the bodies of curl commands. An example file is one operation.
 	const onAPage = `(?s)\x60{3}graphql\n(.*?)\x60{3}|"query": "(.*?)"|'query=(.*?)'`
 	for pattern, example := range map[string]string{
-		"../docs/*/*.md":                         onAPage,
+		"../docs/*/*.md":                       onAPage,
 		"../web/playground/examples/*.graphql": `(?s)(.+)`,
 	} {
 		paths, err := filepath.Glob(pattern)
