@@ -82,9 +82,20 @@ func (s *eveningStory) pullRequest(ctx context.Context) {
 		s.clients.surprise("the teammate could not review: %v", err)
 		return
 	}
-	s.drive(ctx, plan, func(now session) bool {
-		return now.Subtasks.TotalCount > 1 && now.isPushed() && s.project.Merge(ctx, now.PullRequest.Number) == nil
+	var refusal error
+	_, isMerged := s.drive(ctx, plan, func(now session) bool {
+		if now.Subtasks.TotalCount < 2 || !now.isPushed() {
+			return false
+		}
+		err := s.project.Merge(ctx, now.PullRequest.Number)
+		if ctx.Err() == nil {
+			refusal = err
+		}
+		return err == nil
 	})
+	if !isMerged && refusal != nil {
+		s.clients.surprise("the teammate could not merge: %v", refusal)
+	}
 	s.seeThrough(ctx, plan, isLanded)
 }
 
