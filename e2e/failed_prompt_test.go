@@ -258,43 +258,30 @@ func TestAWebhookBotWhoseAnswerToAMessageWasLostIsAskedAgain(t *testing.T) {
 	}
 }
 
-func TestAMessageDoesNotOvertakeOneThatHadNoAnswerAtTheFinish(t *testing.T) {
+func TestNothingOvertakesAMessageThatHadNoAnswerAtTheFinish(t *testing.T) {
 	for status, prompts := range map[int][]string{http.StatusOK: {"Second"}, http.StatusConflict: {"First", "Second"}} {
-		t.Run(http.StatusText(status), func(t *testing.T) {
-			w := newWorld(t)
-			bot := w.webhookBot()
-			r := w.accept(bot, w.dispatched())
-			w.write(r, "First")
-			unanswered := bot.Next("/message")
-			w.write(r, "Second")
-			r.agent.Do(finish, vars{"input": vars{"executionId": r.execution, "outcome": "COMPLETED"}})
-			unanswered.Answer(status)
+		for sent, isBeforeFinish := range map[string]bool{"a message before the finish": true, "a prompt after it": false} {
+			t.Run(http.StatusText(status)+", "+sent, func(t *testing.T) {
+				w := newWorld(t)
+				bot := w.webhookBot()
+				r := w.accept(bot, w.dispatched())
+				w.write(r, "First")
+				unanswered := bot.Next("/message")
+				if isBeforeFinish {
+					w.write(r, "Second")
+				}
+				r.agent.Do(finish, vars{"input": vars{"executionId": r.execution, "outcome": "COMPLETED"}})
+				if !isBeforeFinish {
+					w.admin.Do(`mutation($id: ID!) { sendPrompt(sessionId: $id, content: "Second") { session { id } } }`, vars{"id": r.session})
+				}
+				unanswered.Answer(status)
 
-			require.Equal(t, prompts[0], bot.Next("/execute").Get("message").String())
-			w.awaitRow(`SELECT FROM pretasks WHERE content = 'Second'`, nil)
-			require.Equal(t, prompts, texts(w.session(r, `pretasks { content }`).Get("pretasks.#.content")))
-			w.skipTo("ExecutionDispatched")
-		})
-	}
-}
-
-func TestAPromptTypedAfterTheFinishDoesNotOvertakeAMessageThatHasNoAnswer(t *testing.T) {
-	for status, prompts := range map[int][]string{http.StatusOK: {"Second"}, http.StatusConflict: {"First", "Second"}} {
-		t.Run(http.StatusText(status), func(t *testing.T) {
-			w := newWorld(t)
-			bot := w.webhookBot()
-			r := w.accept(bot, w.dispatched())
-			w.write(r, "First")
-			unanswered := bot.Next("/message")
-			r.agent.Do(finish, vars{"input": vars{"executionId": r.execution, "outcome": "COMPLETED"}})
-			w.admin.Do(`mutation($id: ID!) { sendPrompt(sessionId: $id, content: "Second") { session { id } } }`, vars{"id": r.session})
-			unanswered.Answer(status)
-
-			require.Equal(t, prompts[0], bot.Next("/execute").Get("message").String())
-			w.awaitRow(`SELECT FROM pretasks WHERE content = 'Second'`, nil)
-			require.Equal(t, prompts, texts(w.session(r, `pretasks { content }`).Get("pretasks.#.content")))
-			w.skipTo("ExecutionDispatched")
-		})
+				require.Equal(t, prompts[0], bot.Next("/execute").Get("message").String())
+				w.awaitRow(`SELECT FROM pretasks WHERE content = 'Second'`, nil)
+				require.Equal(t, prompts, texts(w.session(r, `pretasks { content }`).Get("pretasks.#.content")))
+				w.skipTo("ExecutionDispatched")
+			})
+		}
 	}
 }
 

@@ -50,11 +50,11 @@ func DataDirOf(cmd *cobra.Command) (DataDir, error) {
 	if err == nil && dir == "" {
 		dir, err = embedded.DefaultDir()
 	}
-	// A shell leaves the ~ of --data-dir=~/x as it is. A folder that really has that name keeps it.
-	if _, missing := os.Stat(dir); err == nil && missing != nil && (dir == "~" || strings.HasPrefix(dir, "~/")) {
-		var home string
-		home, err = os.UserHomeDir()
-		dir = filepath.Join(home, dir[1:])
+	if _, missing := os.Stat(dir); err == nil && missing != nil { // A folder that is really named ~ keeps that name.
+		if dir == "~" {
+			dir = "~/"
+		}
+		dir, err = ExpandHome(dir)
 	}
 	return DataDir(dir), err
 }

@@ -39,7 +39,7 @@ type manifest struct {
 	Sequences map[string]int64    `json:"sequences"`
 }
 
-// Writer writes a backup. Add the database first: the files that it refers to are stored before it does so.
+// Writer writes a backup. Add the database before the files: a file is stored before any row names it, so a later copy has them all.
 type Writer struct {
 	zip      *zip.Writer
 	manifest manifest

@@ -48,7 +48,7 @@ func (w *Writer) AddDatabase(ctx context.Context, url string) (blobs []id.ID, er
 	return blobs, err
 }
 
-// describe fills in the manifest. Sequences know no snapshots, so they are read after it is taken, and are past all its rows.
+// describe fills in the manifest. Sequences are not part of the transaction's snapshot, so they are read last, when they are past every row in it.
 func (w *Writer) describe(ctx context.Context, tx pgx.Tx) (err error) {
 	if w.manifest.Migrations, err = column[string](ctx, tx, "SELECT name FROM migrations ORDER BY name"); err != nil {
 		return err

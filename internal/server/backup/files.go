@@ -29,25 +29,31 @@ func (w *Writer) AddFiles(ctx context.Context, name, source string, include func
 	if err != nil {
 		return ignoreMissing(err)
 	}
-	for pass, hasChanged := 0, true; hasChanged && err == nil; pass++ {
-		if hasChanged = false; pass == maxPasses {
-			return fmt.Errorf("files in %q keep being moved; try again when less work is running", source)
+	for range maxPasses {
+		if hasMoved, err := w.addOnePass(ctx, name, source, include); err != nil || !hasMoved {
+			return err
 		}
-		err = filepath.WalkDir(source, func(file string, entry fs.DirEntry, err error) error {
-			relative, _ := filepath.Rel(source, file)
-			relative = filepath.ToSlash(relative)
-			switch {
-			case err != nil:
-			case relative == "." || include(relative, entry.IsDir()):
-				err = w.addFile(dataFolder+path.Join(name, relative), file)
-			case entry.IsDir():
-				return fs.SkipDir
-			}
-			hasChanged = hasChanged || errors.Is(err, fs.ErrNotExist) && !strings.Contains(path.Base(relative), "tmp")
-			return errors.Join(ignoreMissing(err), ctx.Err())
-		})
 	}
-	return err
+	return fmt.Errorf("files in %q keep being moved; try again when less work is running", source)
+}
+
+// addOnePass reports whether a file vanished before it was read. Temporary files do that all the time, and do not count.
+func (w *Writer) addOnePass(ctx context.Context, name, source string, include func(path string, isDir bool) bool) (hasMoved bool, err error) {
+	err = filepath.WalkDir(source, func(file string, entry fs.DirEntry, err error) error {
+		relative, _ := filepath.Rel(source, file)
+		relative = filepath.ToSlash(relative)
+		switch {
+		case err != nil:
+		case relative == "." || include(relative, entry.IsDir()):
+			err = w.addFile(dataFolder+path.Join(name, relative), file)
+		case entry.IsDir():
+			return fs.SkipDir
+		}
+		isTemporary := strings.Contains(path.Base(relative), "tmp")
+		hasMoved = hasMoved || errors.Is(err, fs.ErrNotExist) && !isTemporary
+		return errors.Join(ignoreMissing(err), ctx.Err())
+	})
+	return hasMoved, err
 }
 
 func ignoreMissing(err error) error {

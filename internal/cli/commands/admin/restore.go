@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,7 +83,10 @@ func restore(ctx context.Context, r *backup.Reader, dir cmdutil.DataDir) (held [
 		return nil, err
 	}
 	defer unlock()
-	if err := cmp.Or(requireEmpty(dir), dir.HideFromGit(ctx)); err != nil {
+	if err := requireEmpty(dir); err != nil { // A server may have come and gone before the lock.
+		return nil, err
+	}
+	if err := dir.HideFromGit(ctx); err != nil {
 		return nil, err
 	}
 	staging := dir.Path(cmdutil.RestoreFolder)

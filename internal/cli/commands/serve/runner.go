@@ -187,15 +187,6 @@ func parseProject(typed string) (runner.Project, error) {
 	if name == "" || dir == "" {
 		return runner.Project{}, cmdutil.UsageErrorf("--project: %q is neither NAME=DIR nor DIR", typed)
 	}
-	return runner.Project{Name: name, Dir: expandHome(dir), NamedAfterDir: !named}, nil
-}
-
-// expandHome expands a leading "~/". A shell does not expand it in the middle of an argument, as in NAME=~/dir.
-func expandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
+	dir, _ = cmdutil.ExpandHome(dir) // The runner reports a folder that is not there.
+	return runner.Project{Name: name, Dir: dir, NamedAfterDir: !named}, nil
 }

@@ -85,7 +85,8 @@ func absolutePaths(flag string, typed []string) (paths []string, err error) {
 		if strings.TrimSpace(path) == "" {
 			return nil, cmdutil.UsageErrorf("%s: the path is empty", flag)
 		}
-		if path, err = filepath.Abs(expandHome(path)); err != nil {
+		path, _ = cmdutil.ExpandHome(path) // Without a home folder it is an ordinary path.
+		if path, err = filepath.Abs(path); err != nil {
 			return nil, err
 		}
 		paths = append(paths, path)
