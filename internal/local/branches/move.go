@@ -3,10 +3,7 @@ package branches
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
-
-	"github.com/errand/errand/internal/local/shadowgit"
 )
 
 // ErrMoved means that a branch is no longer at the commit that a move expected, and was left alone.
@@ -58,22 +55,6 @@ func (r Repo) requireAt(ctx context.Context, b Branch, commit string) error {
 		return ErrMoved
 	}
 	return err
-}
-
-func mergeInCheckout(ctx context.Context, dir string, b Branch, to string) error {
-	// The person's options for merges into this branch, such as --squash, are not meant for this one.
-	g := shadowgit.NewUserGit(dir).WithConfig("branch."+b.Name+".mergeOptions=", "submodule.recurse=false").WithEnv("GIT_REFLOG_ACTION=merge (errand land)")
-	if current, _ := g.Text(ctx, "symbolic-ref", "--quiet", "HEAD"); current != b.Ref() {
-		return fmt.Errorf("git says that %s is checked out in %s, and it is not; run git worktree prune if that folder is gone", b, dir)
-	}
-	if _, err := g.Text(ctx, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", to); err != nil {
-		cause := "git refused to update it; see its reason below"
-		if strings.Contains(err.Error(), "would be overwritten") || strings.Contains(err.Error(), "would be removed") {
-			cause = "uncommitted work is in the way; commit or stash it"
-		}
-		return fmt.Errorf("%s is checked out in %s, where %s, and land again. Nothing was changed.\n%w", b, dir, cause, err)
-	}
-	return nil
 }
 
 func (r Repo) fastForwardRemote(ctx context.Context, b Branch, from, to string) error {

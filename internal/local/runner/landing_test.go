@@ -129,6 +129,26 @@ func TestLandingNeverTouchesUncommittedWork(t *testing.T) {
 	assert.Equal(t, "agent\n", w.read("new"))
 }
 
+func TestLandingAndAPersonsGitCommandsTakeTurnsAtTheIndex(t *testing.T) {
+	w := newLandingWorld(t, "", "")
+	w.inProject("echo old >watched; git add .; git commit -qm Watched")
+	w.startRunner()
+	s := w.finish("touch a")
+
+	w.inProject("touch .git/index.lock")
+	assert.Contains(t, s.failToLand("LANDING_FAILED", nil), "another git command holds the index's lock")
+	assert.NoFileExists(t, w.path("a"))
+
+	// Git merge runs the filter of a file that looks changed after it has read the index, and before it locks it.
+	w.inProject(`rm .git/index.lock
+		echo 'case $GIT_REFLOG_ACTION in *land*) [ -e .git/add ] || { : >.git/add; env -u GIT_INDEX_FILE git add mine 2>.git/add; } ;; esac; cat' >.git/filter
+		git config filter.person.clean 'sh .git/filter'; echo 'watched filter=person' >.git/info/attributes
+		touch -t 200001010000 watched; echo mine >mine`)
+	s.land(nil)
+	assert.Contains(t, w.read(".git/add"), "index.lock", "a git add that succeeded now would be undone")
+	assert.Equal(t, "A  mine\n.git/index", w.inProject("git add mine; git status --porcelain; ls .git/index*"))
+}
+
 func TestSquashIsOneCommitAndLaterWorkLandsOnIt(t *testing.T) {
 	w := newLandingWorld(t, "", "")
 	w.startRunner()
