@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/local/agent/agenttest"
 	"github.com/errand/errand/internal/local/branches"
 	"github.com/errand/errand/internal/local/forge"
+	"github.com/errand/errand/internal/server/app"
 	"github.com/errand/errand/internal/testkit/apptest"
 	"github.com/errand/errand/internal/testkit/giteatest"
 )
@@ -193,6 +194,22 @@ func TestKillAtEachStageGivesOnePullRequestAndOnePromptForAComment(t *testing.T)
 			assert.Equal(t, "Address a review (pull request #1).", w.inProject("git show "+head+":feedback"))
 		})
 	}
+}
+
+func TestARestoreLeavesAnOpenPullRequestToAPerson(t *testing.T) {
+	w := newForgeWorld(t)
+	w.settings = apptest.Vars{"land": "PR"}
+	w.startRunner()
+	s := w.queueInWorktree("touch a")
+	w.awaitPushed(s, 1)
+
+	restored, err := app.Open(t.Context(), w.server.Config)
+	require.NoError(t, err)
+	defer restored.Close()
+	held, err := restored.HoldAfterRestore(t.Context())
+	require.NoError(t, err)
+	assert.Len(t, held, 1)
+	s.awaitStopReason("restored from a backup")
 }
 
 func TestASecondPullRequestAfterASquashMergesAndClaimsNoChecks(t *testing.T) {

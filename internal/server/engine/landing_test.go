@@ -228,6 +228,24 @@ func TestAStopEndsTheFollowingUntilAPersonLandsAgain(t *testing.T) {
 	s.ExpectStatus(engine.InProgress)
 }
 
+func TestARestoreEndsTheFollowingUntilAPersonLandsAgain(t *testing.T) {
+	s := newLandingStory(t, "", "One")
+	s.change()
+	s.Must(s.land(engine.LandByPullRequest))
+	s.push()
+	s.Must(s.ToSession(func(c *engine.Change, session *engine.Session) error {
+		assert.True(t, c.RestoreSession(session))
+		return nil
+	}))
+	s.poll(engine.PullRequestOpen, "perhaps handled")
+	s.ExpectStatus(engine.Completed)
+
+	s.Must(s.land(engine.LandByPullRequest))
+	s.push()
+	s.poll(engine.PullRequestOpen, "perhaps handled")
+	s.ExpectStatus(engine.InProgress)
+}
+
 func TestClearingTheSettingStopsALandingThatWaits(t *testing.T) {
 	s := newLandingStory(t, engine.LandByMerge, "One")
 	s.change()
