@@ -36,12 +36,15 @@ type server struct {
 // startCapped starts "errand serve" with a limit on its data segment, past which it dies. That needs no privilege,
 // and is stricter than a container's limit, since it also counts memory that the heap has released. In a container,
 // the program sets GOMEMLIMIT itself.
+//
+// The limit also counts the 8 MiB that the C library reserves for each thread's stack and never uses. A dozen of those
+// would take all the room above GOMEMLIMIT, so they are made small. Go's own stacks are on its heap.
 func startCapped(t *testing.T) *server {
 	t.Helper()
 	databaseURL := testenv.Database(t)
 	token := firstToken(t, databaseURL)
 
-	cmd := exec.CommandContext(t.Context(), "sh", "-c", fmt.Sprintf(`ulimit -d %d && exec "$0" serve`, capMiB<<10), testenv.Binary(t))
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", fmt.Sprintf(`ulimit -s 256 && ulimit -d %d && exec "$0" serve`, capMiB<<10), testenv.Binary(t))
 	cmd.Env = []string{
 		"DATABASE_URL=" + databaseURL, "REDIS_URL=" + testenv.Redis(t), "ERRAND_DATA_DIR=" + t.TempDir(), "ERRAND_LISTEN=127.0.0.1:0",
 		"ERRAND_LOG_FORMAT=json", "ERRAND_LOG_REQUESTS=false", fmt.Sprintf("GOMEMLIMIT=%dMiB", capMiB*8/10),
