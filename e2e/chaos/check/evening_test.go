@@ -66,6 +66,7 @@ func TestEachBreachInTheRepositoryIsFoundAsWhatItIs(t *testing.T) {
 		"a delivery that ran twice":    {func(e *evening) { e.Tasks[1].Executions[0].Prompt += `"@hear:d0"` }, check.DoubledPrompt},
 		"a note that was overwritten":  {func(e *evening) { e.Repositories.Folder["notes.txt"] = "" }, check.HarmedWork},
 		"a file that was unstaged":     {func(e *evening) { e.Repositories.Index = e.Repositories.Index[1:] }, check.HarmedWork},
+		"a stale index":                {func(e *evening) { e.Repositories.Unstaged = []string{"notes.txt"} }, check.HarmedWork},
 		"a commit that is gone":        {func(e *evening) { e.Person.Committed = []string{"notes.txt"} }, check.HarmedWork},
 		"a note that was published":    {func(e *evening) { e.Repositories.Leaks = []string{"abcd"} }, check.HarmedWork},
 		"a failure that has no reason": {func(e *evening) { e.Tasks[1].Executions[0].Error.Code = "WORKTREE_FAILED" }, check.Surprise},

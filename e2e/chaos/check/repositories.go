@@ -99,6 +99,8 @@ func (c *checker) checkPerson(landed map[string]map[string]string) {
 	for _, name := range slices.Concat(person.Staged, slices.Collect(maps.Keys(local))) {
 		if _, isInFolder := r.Folder[name]; !isInFolder || !slices.Contains(r.Index, name) {
 			c.fail(HarmedWork, "%s was staged or landed, and is gone from the folder or its index", name)
+		} else if _, isEdited := person.Files[name]; slices.Contains(r.Unstaged, name) && (!isEdited || slices.Contains(person.Staged, name)) {
+			c.fail(HarmedWork, "%s was staged or landed, and the index has other content", name)
 		}
 	}
 	for _, name := range person.Committed {

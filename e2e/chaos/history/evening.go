@@ -93,7 +93,9 @@ type Repositories struct {
 	// Folder has the content of each file in the project's folder, and Index the paths in its index.
 	Folder map[string]string
 	Index  []string
-	Bases  map[string][]Commit
+	// Unstaged are the paths whose content in the index is not the file's.
+	Unstaged []string
+	Bases    map[string][]Commit
 	// Leaks are the commits, on any branch, that have something Private.
 	Leaks []string
 	// PullRequests has each one's title.

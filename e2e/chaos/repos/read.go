@@ -14,6 +14,11 @@ func (p *Project) Read(ctx context.Context) (r history.Repositories, err error) 
 	if r.Folder, r.Index, err = p.readFolder(ctx); err != nil {
 		return r, err
 	}
+	unstaged, err := git(ctx, p.Dir, "diff", "--name-only")
+	if err != nil {
+		return r, err
+	}
+	r.Unstaged = strings.Fields(unstaged)
 	if _, err := git(ctx, p.Dir, "fsck", "--no-dangling"); err != nil {
 		r.Damage = err.Error()
 	}
