@@ -3,13 +3,13 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/errand/errand/internal/base/loopback"
 	"github.com/errand/errand/internal/client"
 )
 
@@ -57,7 +57,7 @@ func (e *checker) checkServer(ctx context.Context) {
 // isUnencryptedRemote reports whether a URL is plain HTTP to another machine.
 func isUnencryptedRemote(server string) bool {
 	u, err := url.Parse(server)
-	return err == nil && u.Scheme == "http" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()
+	return err == nil && u.Scheme == "http" && !loopback.IsHostOf(u)
 }
 
 // checkBots looks for tasks that are waiting for a runner that is offline.

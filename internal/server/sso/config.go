@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/loopback"
 	"github.com/errand/errand/internal/server/account"
 	"github.com/errand/errand/internal/server/auth"
 )
@@ -58,7 +58,7 @@ func isSafeIssuer(issuer string) bool {
 	if err != nil || u.Host == "" {
 		return false
 	}
-	return u.Scheme == "https" || u.Scheme == "http" && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
+	return u.Scheme == "https" || u.Scheme == "http" && loopback.IsHostOf(u)
 }
 
 // claims are what a provider says about a person.

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/base/loopback"
 	"github.com/errand/errand/internal/cli/cmdutil"
 	"github.com/errand/errand/internal/cli/term"
 	"github.com/errand/errand/internal/client"
@@ -54,7 +54,7 @@ Running it again for somebody who has not used their link gives a new one.`,
 			return err
 		}
 		link := reply.CreateSignInLink
-		if isLoopback(link.Url) {
+		if address, err := url.Parse(link.Url); err == nil && loopback.IsHostOf(address) {
 			term.Stderr(cmd).Linef("This link works only on this machine. For others, put a proxy in front and start Errand with --public-url.")
 		}
 		return cmdutil.Show(cmd, map[string]any{"userId": userID, "url": link.Url, "expiresAt": link.ExpiresAt}, func(p *term.Printer) {
@@ -80,13 +80,4 @@ func findInvited(ctx context.Context, api *client.Client, email string, role cli
 		}
 	}
 	return "", nil
-}
-
-func isLoopback(link string) bool {
-	u, err := url.Parse(link)
-	if err != nil {
-		return false
-	}
-	addr, _ := netip.ParseAddr(u.Hostname())
-	return addr.IsLoopback() || u.Hostname() == "localhost"
 }
