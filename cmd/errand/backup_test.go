@@ -63,15 +63,27 @@ func TestABackupOfARunningServerIsRestoredElsewhereOnANewerPostgres(t *testing.T
 	asking := u.ok("run", "errand ask Which?; echo ran >>log", "--then", "echo later >>log", "--detach")
 	u.awaitOutput("Which", "inbox")
 	reading := func(u *user) []string {
-		return []string{u.ok("diff", done, "--each"), u.ok("task", "download", done, "--stdout"), u.ok("queue", done, "--json"), u.ok("audit", "--json")}
+		return []string{u.ok("diff", done, "--each"), u.ok("task", "download", done, "--stdout"), u.ok("queue", done, "--json")}
 	}
-	before := reading(u)
+	before, audit := reading(u), decode[[]any](u, "audit")
 
 	file := decode[struct{ Path string }](u, "backup", t.TempDir()).Path
 	info, err := os.Stat(file)
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o600), info.Mode())
 	assert.Contains(t, u.fails("backup", file), "exists already")
+	archive, err := zip.OpenReader(file)
+	require.NoError(t, err)
+	defer archive.Close()
+	for _, entry := range archive.File {
+		opened, err := entry.Open()
+		require.NoError(t, err)
+		content, err := io.ReadAll(opened)
+		require.NoError(t, err)
+		for _, token := range []string{"token", "bot-token"} {
+			assert.False(t, strings.Contains(string(content), u.stored(token)), "%s has the %s", entry.Name, token)
+		}
+	}
 	for place, cause := range map[string]string{".": "in the git repository", "~": "no folder", "": "no folder", "../backups": "no folder"} {
 		assert.Contains(t, u.fails("backup", place), cause)
 	}
@@ -85,6 +97,7 @@ func TestABackupOfARunningServerIsRestoredElsewhereOnANewerPostgres(t *testing.T
 	assert.Greater(t, moved.stored("postgres/data/PG_VERSION"), "14")
 	moved.upEmbedded()
 	assert.Equal(t, before, reading(moved))
+	assert.Subset(t, decode[[]any](moved, "audit"), audit)
 	assert.Len(t, decode[[]client.Task](moved, "task", "list", "--search", "printf"), 1)
 	assert.Contains(t, moved.ok("inbox"), "restored from a backup")
 
@@ -99,6 +112,12 @@ func TestABackupOfARunningServerIsRestoredElsewhereOnANewerPostgres(t *testing.T
 	moved.ok("queue", "auto", asking, "on")
 	moved.ok("queue", "follow", asking)
 	assert.Equal(t, "later\n", u.read("log"))
+
+	for _, backup := range []string{file, decode[struct{ Path string }](moved, "backup", t.TempDir()).Path} {
+		require.NoError(t, os.WriteFile(backup+".note", []byte("Beside it"), 0o600))
+		moved.ok("run", "cat '"+backup+".note' '"+backup+"' >seen || true")
+		assert.Equal(t, "Beside it", u.read("seen"), "an agent cannot read a backup")
+	}
 
 	require.NoError(t, os.RemoveAll(filepath.Join(moved.dataDir, "files")))
 	assert.Contains(t, moved.fails("backup", t.TempDir()), "lacks 1 uploaded file")

@@ -1,4 +1,4 @@
-// Package atomicfile replaces small files atomically: a reader sees either the whole old content or the whole new
+// Package atomicfile replaces files atomically: a reader sees either the whole old content or the whole new
 // content, even after a crash or a power cut.
 package atomicfile
 
@@ -14,12 +14,19 @@ const Private fs.FileMode = 0o600
 
 // Replace atomically writes a file, whose folder must exist. A crash may leave a temporary file ending in ".new" there.
 func Replace(path string, data []byte, mode fs.FileMode) error {
+	return ReplaceWith(path, mode, func(f *os.File) error {
+		_, err := f.Write(data)
+		return err
+	})
+}
+
+// ReplaceWith is like Replace, for content that a function writes.
+func ReplaceWith(path string, mode fs.FileMode, write func(*os.File) error) error {
 	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.new")
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
+	if err = errors.Join(write(f), f.Chmod(mode), f.Sync(), f.Close()); err == nil {
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {

@@ -64,7 +64,8 @@ func (b *Box) prepareFull(ctx context.Context) (err error) {
 		return err
 	}
 	b.addCredentials(v, packages)
-	v.add(hidden, l.cfg.Hidden...)
+	errandData := l.hiddenNow()
+	v.add(hidden, errandData...)
 	v.add(visible, slices.Concat(systemFolders, l.cfg.AllowRead, b.spec.Readable)...)
 	b.addToolchains(v)
 	if err := b.addAgentFolders(v); err != nil {
@@ -76,7 +77,7 @@ func (b *Box) prepareFull(ctx context.Context) (err error) {
 	if err := b.prepareHome(ctx, v, packages); err != nil {
 		return err
 	}
-	for _, path := range l.cfg.Hidden {
+	for _, path := range errandData {
 		v.pin(realPath(path))
 	}
 	b.view = v.simplified()

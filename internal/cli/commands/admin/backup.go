@@ -26,9 +26,9 @@ func NewBackup() *cobra.Command {
 	cmd := cmdutil.WithJSON(&cobra.Command{
 		Use:   "backup FILE|FOLDER",
 		Short: `Save all that "errand up" keeps in one file, even while it runs`,
-		Long: `Saves the database, the uploaded files, the tokens and the runner's snapshots in one ZIP file, for "errand restore".
+		Long: `Saves the database, the uploaded files and the runner's snapshots in one ZIP file, for "errand restore".
 FILE ends in .zip. In a FOLDER, the file gets the time in its name. An existing file is never replaced.
-Whoever can read a backup can sign in as any member, so keep it private, and out of your projects.`,
+A backup has all your data and the server's secret key, so keep it private. Where it is written, agents cannot read it.`,
 		Example: "  errand backup ~/errand.zip\n  errand backup /mnt/backups",
 		Args:    cmdutil.ArgCount(1, 1),
 	})
@@ -49,8 +49,13 @@ Whoever can read a backup can sign in as any member, so keep it private, and out
 		}
 		defer release()
 		var missing int
-		size, err := writeWhole(target, func(file io.Writer) (err error) {
+		var size int64
+		err = atomicfile.ReplaceWith(target, atomicfile.Private, func(file *os.File) (err error) {
+			if err := dir.RecordBackup(file.Name(), target); err != nil {
+				return err
+			}
 			missing, err = writeBackup(cmd.Context(), file, dir, databaseURL, cmdutil.FlagValue(cmd, "files-dir"))
+			size, _ = file.Seek(0, io.SeekCurrent)
 			return err
 		})
 		switch {
@@ -61,7 +66,7 @@ Whoever can read a backup can sign in as any member, so keep it private, and out
 				"or back up again if a task was just deleted. Copy an S3 bucket yourself", target, term.Plural(missing, "uploaded file"))
 		}
 		return cmdutil.Show(cmd, map[string]any{"path": target, "bytes": size}, func(p *term.Printer) {
-			p.Linef("Saved %s (%s). It holds your tokens, so keep it private.", target, term.FormatBytes(size))
+			p.Linef("Saved %s (%s). It has all your data, so keep it private.", target, term.FormatBytes(size))
 		})
 	}
 	return cmd
@@ -85,7 +90,7 @@ func backupPath(typed string, now time.Time) (string, error) {
 		return "", fmt.Errorf("there is no folder %q; create it first", filepath.Dir(file))
 	}
 	if repository := repositoryAround(folder); repository != "" {
-		return "", fmt.Errorf("%q is in the git repository %q, where an agent could read its tokens, or commit them; name a place outside your projects", file, repository)
+		return "", fmt.Errorf("%q is in the git repository %q, where it could be committed; name a place outside your projects", file, repository)
 	}
 	return file, nil
 }
@@ -124,22 +129,6 @@ func openEmbedded(ctx context.Context, dir cmdutil.DataDir) (url string, release
 	}, nil
 }
 
-// writeWhole creates a private file that gets its name only when it is complete.
-func writeWhole(name string, write func(io.Writer) error) (size int64, err error) {
-	file, err := os.CreateTemp(filepath.Dir(name), ".errand-backup-")
-	if err != nil {
-		return 0, errors.Unwrap(err) // without the temporary name
-	}
-	defer os.Remove(file.Name())
-	err = write(file)
-	size, _ = file.Seek(0, io.SeekCurrent)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return 0, err
-	}
-	defer atomicfile.SyncDir(filepath.Dir(name))
-	return size, os.Rename(file.Name(), name)
-}
-
 // writeBackup returns how many of the files that the database names were not found.
 func writeBackup(ctx context.Context, file io.Writer, dir cmdutil.DataDir, databaseURL, filesDir string) (missing int, err error) {
 	w := backup.NewWriter(file, time.Now())
@@ -154,9 +143,7 @@ func writeBackup(ctx context.Context, file io.Writer, dir cmdutil.DataDir, datab
 	}
 	everything := func(string, bool) bool { return true }
 	add(cmdutil.FilesFolder, filesDir, everything)
-	for _, name := range []string{cmdutil.TokenFile, cmdutil.BotTokenFile, cmdutil.BotFile} {
-		add(name, dir.Path(name), everything)
-	}
+	add(cmdutil.BotFile, dir.Path(cmdutil.BotFile), everything) // The tokens are left out: "errand up" makes new ones.
 	for _, folder := range append(dir.RunnerFolders(), dir.Path(cmdutil.HookFolder)) {
 		// Git stores objects before the refs that name them. So refs that are read first name only objects that are found later.
 		add(filepath.Base(folder), folder, func(name string, isDir bool) bool {

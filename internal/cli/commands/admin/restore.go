@@ -27,7 +27,7 @@ func NewRestore() *cobra.Command {
 		Short: "Make a data folder from a backup, with any version of PostgreSQL",
 		Long: `Fills an empty data folder from a file that "errand backup" wrote. It never replaces existing data.
 The old server may have gone on working after the backup. So that no prompt runs twice, tasks that were unfinished
-are held in "errand inbox", and scheduled runs that fell due since are skipped.`,
+or followed a pull request are held in "errand inbox", and scheduled runs that fell due since are skipped.`,
 		Example: "  errand restore errand-2030-01-31-220000.zip --data-dir ~/errand",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 2 {
@@ -56,6 +56,9 @@ are held in "errand inbox", and scheduled runs that fell due since are skipped.`
 			return fmt.Errorf("cannot restore %q: %w", args[0], err)
 		}
 		held, err := restore(cmd.Context(), r, dir)
+		if err == nil {
+			err = dir.RecordBackup(args[0])
+		}
 		if err != nil {
 			return err
 		}
@@ -63,7 +66,7 @@ are held in "errand inbox", and scheduled runs that fell due since are skipped.`
 		return cmdutil.Show(cmd, result, func(p *term.Printer) {
 			p.Linef("Restored the backup of %s to %s. Start it with \"errand up\", and your usual flags.", term.LocalTime(r.CreatedAt()), dir)
 			if len(held) > 0 {
-				p.Linef("These tasks were unfinished or not yet due then. Any of their prompts may have run since, so they wait for you:")
+				p.Linef("These tasks were unfinished, not yet due or following a pull request then. They may have run since, so they wait for you:")
 			}
 			for _, t := range held {
 				p.Linef("  %s  %s", t.ID, t.Title)
