@@ -24,7 +24,6 @@ const (
 	BotTokenFile = "bot-token"    // the token of the bot that it runs
 	BotFile      = "bot"          // that bot's id and its --bot name; the bot may have been renamed since
 	DatabaseFile = "database-url" // the URL of the embedded PostgreSQL, while it runs
-	BackupsFile  = "backups.json" // where backups were written, so that sandboxes can hide them
 	FilesFolder  = "files"
 	RunnerFolder = "runner"
 	HookFolder   = "hook"
@@ -88,7 +87,7 @@ func (d DataDir) MakeTraversable() { _ = os.MkdirAll(string(d), 0o711) } //nolin
 
 // dataNames are the entries that Errand keeps at the top level of a data folder.
 var dataNames = []string{
-	URLFile, TokenFile, BotTokenFile, BotFile, DatabaseFile, BackupsFile, FilesFolder, RunnerFolder, ServicesFolder, HookFolder, RestoreFolder, "lock", embedded.PostgresFolder,
+	URLFile, TokenFile, BotTokenFile, BotFile, DatabaseFile, FilesFolder, RunnerFolder, ServicesFolder, HookFolder, RestoreFolder, "lock", embedded.PostgresFolder,
 }
 
 // HideFromGit makes git ignore Errand's data, so that "git add" in an enclosing repository does not stage a token. In a

@@ -11,48 +11,51 @@ import (
 	"github.com/errand/errand/internal/local/shadowgit"
 )
 
-// lockedMerge is a git alias for git merge that holds the index's lock from start to end. Git merge alone reads the index
-// before it locks it, and so undoes a git add that comes in between. As one process, the alias also releases the lock if
-// the runner is killed.
+// lockedMerge is a git alias that fast-forwards HEAD from one commit to another, and holds the index's lock from start
+// to end. Git merge alone reads the index before it locks it, and so undoes a git add that comes in between.
+//
+// --squash updates the files and the index, and leaves the branch. That moves last, so a power cut can leave the work
+// staged, but never staged in reverse. As one process, the alias also finishes if the runner is killed.
 const lockedMerge = `!f() {
-	index=$(git rev-parse --path-format=absolute --git-path index) || return
-	copy=$index.errand
+	dir=$(git rev-parse --absolute-git-dir) || return
+	index=$dir/index copy=$dir/index.errand message=$dir/SQUASH_MSG
 	trap : HUP INT TERM
 	(set -C; : >"$index.lock") || return 75
+	trap 'rm -f "$copy" "$index.lock"' EXIT
 	rm -f "$copy" "$copy.lock"
-	if [ ! -e "$index" ] || cp -p "$index" "$copy"; then
-		GIT_INDEX_FILE=$copy git merge "$@"
-		status=$?
-		[ ! -e "$copy" ] || mv -f "$copy" "$index" || status=1
-	else
-		status=1
-	fi
-	rm -f "$copy" "$index.lock"
-	return $status
+	[ "$(git rev-parse HEAD)" = "$1" ] || return
+	[ ! -e "$index" ] || cp -p "$index" "$copy" || return
+	[ ! -e "$message" ] || mv -f "$message" "$message.errand"
+	GIT_INDEX_FILE=$copy git merge --quiet --ff-only --squash --no-autostash --no-overwrite-ignore --no-verify-signatures "$2"
+	status=$?
+	rm -f "$message"
+	[ ! -e "$message.errand" ] || mv -f "$message.errand" "$message"
+	[ $status = 0 ] && mv -f "$copy" "$index" && git update-ref -m "$GIT_REFLOG_ACTION: Fast-forward" HEAD "$2" "$1"
 }; f`
 
 const (
-	// exitLocked is lockedMerge's exit status when another program holds the lock, as an editor's git status often does.
+	// exitLocked is lockedMerge's exit status when it cannot create the lock. An editor's git status often holds that for a moment.
 	exitLocked = 75
 	lockTries  = 20
 	lockWait   = 100 * time.Millisecond
 )
 
 // mergeInCheckout fast-forwards the branch that is checked out in a folder, with its files.
-func mergeInCheckout(ctx context.Context, dir string, b Branch, to string) error {
+func mergeInCheckout(ctx context.Context, dir string, b Branch, from, to string) error {
 	// The person's options for merges into this branch, such as --squash, are not meant for this one.
-	g := shadowgit.NewUserGit(dir).WithEnv("GIT_REFLOG_ACTION=merge (errand land)").
+	g := shadowgit.NewUserGit(dir).Detached().WithEnv("GIT_REFLOG_ACTION=merge (errand land)").
 		WithConfig("branch."+b.Name+".mergeOptions=", "submodule.recurse=false", "alias.locked-merge="+lockedMerge)
 	for try := 1; ; try++ {
 		if current, _ := g.Text(ctx, "symbolic-ref", "--quiet", "HEAD"); current != b.Ref() {
 			return fmt.Errorf("git says that %s is checked out in %s, and it is not; run git worktree prune if that folder is gone", b, dir)
 		}
-		_, err := g.Text(ctx, "locked-merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", to)
+		_, err := g.Text(ctx, "locked-merge", from, to)
 		if err == nil {
 			return nil
 		}
 		if !isLocked(err) || try == lockTries {
-			return fmt.Errorf("%s is checked out in %s, where %s, and land again. Nothing was changed.\n%w", b, dir, explainRefusal(err), err)
+			reason := strings.TrimPrefix(err.Error(), "git locked-merge: ")
+			return fmt.Errorf("%s is checked out in %s, where %s, and land again. Nothing was changed.\n%s", b, dir, explainRefusal(err), reason)
 		}
 		time.Sleep(lockWait)
 	}
@@ -60,7 +63,7 @@ func mergeInCheckout(ctx context.Context, dir string, b Branch, to string) error
 
 func isLocked(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
-	return ok && exit.ExitCode() == exitLocked
+	return ok && exit.ExitCode() == exitLocked && strings.Contains(err.Error(), "exist")
 }
 
 func explainRefusal(err error) string {

@@ -41,7 +41,7 @@ func (r Repo) FastForward(ctx context.Context, b Branch, from, to string) error 
 		// Unlike update-ref, fetch refuses a branch that is being rebased, or that has just been checked out.
 		_, err = r.git.Text(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=", ".", to+":"+b.Ref())
 	} else {
-		err = mergeInCheckout(ctx, checkout, b, to)
+		err = mergeInCheckout(ctx, checkout, b, from, to)
 	}
 	if err != nil && r.requireAt(ctx, b, from) != nil {
 		return ErrMoved

@@ -127,6 +127,7 @@ func TestLandingNeverTouchesUncommittedWork(t *testing.T) {
 	s.land(nil)
 	assert.Equal(t, "M edited\nM  staged\n?? untracked", w.inProject("git status --porcelain"))
 	assert.Equal(t, "agent\n", w.read("new"))
+	assert.NoFileExists(t, w.path(".git/SQUASH_MSG"))
 }
 
 func TestLandingAndAPersonsGitCommandsTakeTurnsAtTheIndex(t *testing.T) {
@@ -143,10 +144,11 @@ func TestLandingAndAPersonsGitCommandsTakeTurnsAtTheIndex(t *testing.T) {
 	w.inProject(`rm .git/index.lock
 		echo 'case $GIT_REFLOG_ACTION in *land*) [ -e .git/add ] || { : >.git/add; env -u GIT_INDEX_FILE git add mine 2>.git/add; } ;; esac; cat' >.git/filter
 		git config filter.person.clean 'sh .git/filter'; echo 'watched filter=person' >.git/info/attributes
-		touch -t 200001010000 watched; echo mine >mine`)
+		touch -t 200001010000 watched; echo mine >mine; echo Mine >.git/SQUASH_MSG`)
 	s.land(nil)
 	assert.Contains(t, w.read(".git/add"), "index.lock", "a git add that succeeded now would be undone")
 	assert.Equal(t, "A  mine\n.git/index", w.inProject("git add mine; git status --porcelain; ls .git/index*"))
+	assert.Equal(t, "Mine\n", w.read(".git/SQUASH_MSG"))
 }
 
 func TestSquashIsOneCommitAndLaterWorkLandsOnIt(t *testing.T) {

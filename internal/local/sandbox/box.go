@@ -80,7 +80,7 @@ func (l *Launcher) open(ctx context.Context, spec Spec, enforcer backend, level 
 // basicView is the machine as it is, without Errand's own data.
 func (b *Box) basicView() *view {
 	v := &view{root: writable}
-	v.add(hidden, b.launcher.hiddenNow()...)
+	v.add(hidden, b.launcher.cfg.Hidden...)
 	v.add(visible, b.spec.Readable...)
 	for _, path := range []string{b.spec.Project, b.spec.Root, b.ScratchDir(), b.tempDir()} {
 		if v.at(path).access == hidden {

@@ -64,8 +64,7 @@ func (b *Box) prepareFull(ctx context.Context) (err error) {
 		return err
 	}
 	b.addCredentials(v, packages)
-	errandData := l.hiddenNow()
-	v.add(hidden, errandData...)
+	v.add(hidden, l.cfg.Hidden...)
 	v.add(visible, slices.Concat(systemFolders, l.cfg.AllowRead, b.spec.Readable)...)
 	b.addToolchains(v)
 	if err := b.addAgentFolders(v); err != nil {
@@ -77,7 +76,7 @@ func (b *Box) prepareFull(ctx context.Context) (err error) {
 	if err := b.prepareHome(ctx, v, packages); err != nil {
 		return err
 	}
-	for _, path := range errandData {
+	for _, path := range l.cfg.Hidden {
 		v.pin(realPath(path))
 	}
 	b.view = v.simplified()

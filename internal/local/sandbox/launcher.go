@@ -19,8 +19,6 @@ type Options struct {
 	Level Level
 	// Hidden are Errand's own files, folders and sockets, which no confined program may reach.
 	Hidden []string
-	// Backups, if set, returns the copies of Errand's data. They come and go, so each box asks again, and hides them too.
-	Backups func() []string
 	// AllowHosts are host patterns, as rules have them, that a full sandbox may reach.
 	AllowHosts []string
 	// AllowRead and AllowWrite are further paths that a full sandbox may read, and write.
@@ -161,11 +159,3 @@ func (l *Launcher) projectDir(project string) string {
 func (l *Launcher) gitStore() string { return gitStoreIn(l.cfg.Dir) }
 
 func gitStoreIn(dir string) string { return filepath.Join(dir, "git") }
-
-// hiddenNow returns all that a new box must hide.
-func (l *Launcher) hiddenNow() []string {
-	if l.cfg.Backups == nil {
-		return l.cfg.Hidden
-	}
-	return slices.Concat(l.cfg.Hidden, l.cfg.Backups())
-}

@@ -27,6 +27,8 @@ type git struct {
 	dir    string
 	env    []string
 	config []string // key=value pairs that override every file
+	// isDetached is whether git is kept from the terminal's Ctrl-C.
+	isDetached bool
 }
 
 // userGit works on a person's repository with their settings. It runs none of their hooks, and ignores the environment
@@ -82,6 +84,9 @@ func (g git) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args ..
 	cmd := exec.CommandContext(ctx, "git", append(all, args...)...)
 	cmd.Dir, cmd.Env = g.dir, g.env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
+	if g.isDetached {
+		cmd.SysProcAttr = newProcessGroup()
+	}
 	// An interrupted git removes its lock files; a killed one does not.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 5 * time.Second

@@ -24,6 +24,12 @@ func (u UserGit) WithConfig(settings ...string) UserGit {
 	return u
 }
 
+// Detached keeps the terminal's Ctrl-C from git, for a command that must not stop halfway.
+func (u UserGit) Detached() UserGit {
+	u.git.isDetached = true
+	return u
+}
+
 // WithIdentity makes Errand the author of commits where git has no user.
 func (u UserGit) WithIdentity(ctx context.Context) UserGit { return UserGit{u.git.withIdentity(ctx)} }
 

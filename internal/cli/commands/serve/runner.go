@@ -52,14 +52,15 @@ Agents run in a sandbox, which --sandbox adjusts.
 		if err != nil {
 			return err
 		}
-		cfg.Sandbox.Hidden, cfg.Sandbox.Backups = errandDataPaths(dir, app.Config{}), dir.Backups
 		if dry := dryRunOf(cmd); dry != nil {
+			cfg.Sandbox.Hidden = errandDataPaths(dir, app.Config{})
 			return dry.checkRunner(cmd.Context(), cfg, len(dir.RunnerFolders()) == 0)
 		}
 		dir.MakeTraversable()
 		retrying := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
 		folder, botID := runnerFolderFor(cmd.Context(), dir, retrying, cmdutil.FlagValue(cmd, "token"))
 		cfg.Dir, cfg.Exclude = folder, []string{string(dir)}
+		cfg.Sandbox.Hidden = errandDataPaths(dir, app.Config{})
 		r, err := runner.Open(*cfg)
 		if err != nil {
 			return err

@@ -46,7 +46,7 @@ It runs an agent only if you name one.
 			if s.runner, err = flags.config(program); err != nil {
 				return err
 			}
-			s.runner.Sandbox.Hidden, s.runner.Sandbox.Backups = errandDataPaths(s.dir, s.config), s.dir.Backups
+			s.runner.Sandbox.Hidden = errandDataPaths(s.dir, s.config)
 			// Check now, so that a mistake does not first wait for a new database to be created, and then leave it behind.
 			if err := checkRunner(cmd.Context(), s.runner, len(s.dir.RunnerFolders()) == 0); err != nil {
 				return err
