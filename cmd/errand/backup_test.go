@@ -63,9 +63,11 @@ func TestABackupOfARunningServerIsRestoredElsewhereOnANewerPostgres(t *testing.T
 	asking := u.ok("run", "errand ask Which?; echo ran >>log", "--then", "echo later >>log", "--detach")
 	u.awaitOutput("Which", "inbox")
 	reading := func(u *user) []string {
-		return []string{u.ok("diff", done, "--each"), u.ok("task", "download", done, "--stdout"), u.ok("queue", done, "--json")}
+		return []string{u.ok("diff", done, "--each"), u.ok("task", "download", done, "--stdout"), u.ok("queue", done, "--json"), u.ok("audit", "--json")}
 	}
-	before, audit := reading(u), decode[[]any](u, "audit")
+	oldToken, madeWithIt := u.stored("token"), decode[struct{ Secret string }](u, "token", "create", "Dashboard").Secret
+	require.NotEmpty(t, madeWithIt)
+	before := reading(u)
 
 	file := decode[struct{ Path string }](u, "backup", t.TempDir()).Path
 	info, err := os.Stat(file)
@@ -81,7 +83,7 @@ func TestABackupOfARunningServerIsRestoredElsewhereOnANewerPostgres(t *testing.T
 		content, err := io.ReadAll(opened)
 		require.NoError(t, err)
 		for _, token := range []string{"token", "bot-token"} {
-			assert.False(t, strings.Contains(string(content), u.stored(token)), "%s has the %s", entry.Name, token)
+			assert.NotContains(t, string(content), u.stored(token), entry.Name)
 		}
 	}
 	for place, cause := range map[string]string{".": "in the git repository", "~": "no folder", "": "no folder", "../backups": "no folder"} {
@@ -97,7 +99,8 @@ func TestABackupOfARunningServerIsRestoredElsewhereOnANewerPostgres(t *testing.T
 	assert.Greater(t, moved.stored("postgres/data/PG_VERSION"), "14")
 	moved.upEmbedded()
 	assert.Equal(t, before, reading(moved))
-	assert.Subset(t, decode[[]any](moved, "audit"), audit)
+	moved.with("ERRAND_TOKEN="+oldToken).fails("task", "list")
+	moved.with("ERRAND_TOKEN="+madeWithIt).ok("task", "list")
 	assert.Len(t, decode[[]client.Task](moved, "task", "list", "--search", "printf"), 1)
 	assert.Contains(t, moved.ok("inbox"), "restored from a backup")
 
@@ -113,11 +116,9 @@ func TestABackupOfARunningServerIsRestoredElsewhereOnANewerPostgres(t *testing.T
 	moved.ok("queue", "follow", asking)
 	assert.Equal(t, "later\n", u.read("log"))
 
-	for _, backup := range []string{file, decode[struct{ Path string }](moved, "backup", t.TempDir()).Path} {
-		require.NoError(t, os.WriteFile(backup+".note", []byte("Beside it"), 0o600))
-		moved.ok("run", "cat '"+backup+".note' '"+backup+"' >seen || true")
-		assert.Equal(t, "Beside it", u.read("seen"), "an agent cannot read a backup")
-	}
+	hidden := decode[struct{ Path string }](moved, "backup").Path
+	moved.ok("run", "for f in '"+file+"' '"+hidden+"'; do head -c 2 \"$f\"; done >seen || true")
+	assert.Equal(t, "PK", u.read("seen"), "an agent cannot read a backup in the default place")
 
 	require.NoError(t, os.RemoveAll(filepath.Join(moved.dataDir, "files")))
 	assert.Contains(t, moved.fails("backup", t.TempDir()), "lacks 1 uploaded file")

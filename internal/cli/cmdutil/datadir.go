@@ -143,3 +143,9 @@ func (d DataDir) RunnerFolders() (folders []string) {
 	}
 	return folders
 }
+
+// BackupsFolder returns where backups go by default. It is beside the data folder, so that it outlives that.
+func (d DataDir) BackupsFolder() string {
+	absolute, _ := filepath.Abs(string(d))
+	return absolute + "-backups"
+}

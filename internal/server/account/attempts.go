@@ -27,9 +27,9 @@ type attemptCounter struct {
 func countersFor(ctx context.Context, account string) []attemptCounter {
 	network := request.Network(ctx)
 	return []attemptCounter{ // hashed, because people type passwords into the wrong field
-		{hashSecret("network\x00" + network), 100},
-		{hashSecret("account\x00" + account), 100},
-		{hashSecret("both\x00" + network + "\x00" + account), 10},
+		{HashSecret("network\x00" + network), 100},
+		{HashSecret("account\x00" + account), 100},
+		{HashSecret("both\x00" + network + "\x00" + account), 10},
 	}
 }
 

@@ -36,7 +36,7 @@ const selectBearers = `SELECT t.id, t.workspace_id, t.actor_id, t.last_used_at, 
 func (s *Service) Authenticate(ctx context.Context, secret string) (auth.Caller, error) {
 	var q db.Statement
 	if strings.HasPrefix(secret, secretPrefix) {
-		q = db.SQL(selectBearers+"t.secret_hash = $2", s.db.Now(), hashSecret(secret))
+		q = db.SQL(selectBearers+"t.secret_hash = $2", s.db.Now(), HashSecret(secret))
 	} else {
 		q = db.SQL(selectBearers+"t.id = $2 AND t.kind = $3", s.db.Now(), s.signInID(secret), signInToken)
 	}

@@ -65,7 +65,7 @@ func (s *Service) LinkTarget(ctx context.Context, code string) (*LinkTarget, err
 	found, err := db.Query[LinkTarget](ctx, s.db, db.SQL(`SELECT u.id AS user_id, u.name, u.email, w.name AS workspace_name, t.resets_password
 		FROM tokens t JOIN users u ON u.id = t.actor_id JOIN workspaces w ON w.id = u.workspace_id
 		WHERE t.secret_hash = $1 AND t.kind = $2 AND t.expires_at > $3 AND u.removed_at IS NULL`,
-		hashSecret(strings.TrimSpace(code)), string(linkToken), s.db.Now()))
+		HashSecret(strings.TrimSpace(code)), string(linkToken), s.db.Now()))
 	if len(found) == 0 {
 		return nil, err
 	}

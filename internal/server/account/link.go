@@ -69,7 +69,7 @@ func (s *Service) RedeemSignInLink(ctx context.Context, code string) (signIn *Si
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
 		// Lock the user first. Otherwise a concurrent password change would not see the new sign-in, and would fail to
 		// end it.
-		hash := hashSecret(strings.TrimSpace(code))
+		hash := HashSecret(strings.TrimSpace(code))
 		_, err := tx.ExecContext(ctx, "SELECT FROM users WHERE id = (SELECT actor_id FROM tokens WHERE secret_hash = ?) FOR NO KEY UPDATE", hash)
 		if err != nil {
 			return err

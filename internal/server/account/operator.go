@@ -72,3 +72,18 @@ func (s *Service) ResetPassword(ctx context.Context, password string) error {
 		return setPassword(ctx, tx, caller.ActorID, hash, "")
 	})
 }
+
+// ReplaceSecret gives the token whose secret has this hash a new secret, and returns that, or "" if there is no such token.
+// Unlike revoking the token, it keeps all that was obtained with it.
+func (s *Service) ReplaceSecret(ctx context.Context, hash string) (secret string, err error) {
+	err = s.db.Transact(ctx, func(tx *db.Tx) error {
+		t, err := lockToken(ctx, tx, "secret_hash = ?", hash)
+		if t == nil || err != nil {
+			return err
+		}
+		secret = randomSecret(t.Kind)
+		_, err = tx.ExecContext(ctx, "UPDATE tokens SET secret_hash = ? WHERE id = ?", HashSecret(secret), t.ID)
+		return err
+	})
+	return secret, err
+}

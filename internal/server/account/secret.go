@@ -25,8 +25,8 @@ func formatSecret(kind tokenKind, unguessable string) string {
 	return secretPrefix + string(kind) + "_" + strings.ToLower(unguessable)
 }
 
-// hashSecret hashes a token's secret. It needs no salt or slow hash, because a secret has 130 bits that cannot be guessed.
-func hashSecret(secret string) string {
+// HashSecret hashes a token's secret. It needs no salt or slow hash, because a secret has 130 bits that cannot be guessed.
+func HashSecret(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
 }

@@ -186,7 +186,7 @@ func issue(ctx context.Context, tx *db.Tx, creator auth.Caller, t *Token, secret
 		return err
 	}
 	t.tieTo(parent)
-	t.SecretHash = hashSecret(secret)
+	t.SecretHash = HashSecret(secret)
 	_, err = tx.NewInsert().Model(t).Exec(ctx)
 	return err
 }

@@ -37,6 +37,8 @@ type manifest struct {
 	// Tables has each table's columns, in the order of its rows' values.
 	Tables    map[string][]string `json:"tables"`
 	Sequences map[string]int64    `json:"sequences"`
+	// TokenHashes identifies the token in each of the data folder's token files.
+	TokenHashes map[string]string `json:"tokenHashes"`
 }
 
 // Writer writes a backup. Add the database before the files: a file is stored before any row names it, so a later copy has them all.
@@ -48,8 +50,11 @@ type Writer struct {
 
 // NewWriter starts a backup of the state at a time.
 func NewWriter(w io.Writer, now time.Time) *Writer {
-	return &Writer{zip: zip.NewWriter(w), manifest: manifest{CreatedAt: now}, added: map[string]bool{}}
+	return &Writer{zip: zip.NewWriter(w), manifest: manifest{CreatedAt: now, TokenHashes: map[string]string{}}, added: map[string]bool{}}
 }
+
+// AddTokenHash records which token a file of the data folder has, without its secret.
+func (w *Writer) AddTokenHash(file, hash string) { w.manifest.TokenHashes[file] = hash }
 
 // Close completes the backup.
 func (w *Writer) Close() error {
@@ -95,3 +100,6 @@ var errNoBackup = errors.New(`it is not a whole backup; give the file that "erra
 
 // CreatedAt returns when the backup was made.
 func (r *Reader) CreatedAt() time.Time { return r.manifest.CreatedAt }
+
+// TokenHash returns what AddTokenHash recorded for a file, or "".
+func (r *Reader) TokenHash(file string) string { return r.manifest.TokenHashes[file] }

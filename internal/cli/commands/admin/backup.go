@@ -17,20 +17,25 @@ import (
 	"github.com/errand/errand/internal/cli/cmdutil"
 	"github.com/errand/errand/internal/cli/term"
 	"github.com/errand/errand/internal/local/runner"
+	"github.com/errand/errand/internal/server/account"
 	"github.com/errand/errand/internal/server/backup"
 	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
+// tokenFiles are not copied into a backup. A restore gives their tokens new secrets.
+var tokenFiles = []string{cmdutil.TokenFile, cmdutil.BotTokenFile}
+
 // NewBackup returns the "errand backup" command.
 func NewBackup() *cobra.Command {
 	cmd := cmdutil.WithJSON(&cobra.Command{
-		Use:   "backup FILE|FOLDER",
+		Use:   "backup [FILE|FOLDER]",
 		Short: `Save all that "errand up" keeps in one file, even while it runs`,
 		Long: `Saves the database, the uploaded files and the runner's snapshots in one ZIP file, for "errand restore".
-FILE ends in .zip. In a FOLDER, the file gets the time in its name. An existing file is never replaced.
-A backup has all your data and the server's secret key, so keep it private. Where it is written, agents cannot read it.`,
-		Example: "  errand backup ~/errand.zip\n  errand backup /mnt/backups",
-		Args:    cmdutil.ArgCount(1, 1),
+By default it goes into a folder beside the data folder, which agents cannot read. FILE ends in .zip.
+In a FOLDER, the file gets the time in its name. An existing file is never replaced.
+A backup has all your data and the server's secret key, so keep it private.`,
+		Example: "  errand backup\n  errand backup /mnt/backups",
+		Args:    cmdutil.ArgCount(0, 1),
 	})
 	cmdutil.AddDataDirFlag(cmd, `the data folder of "errand up"`)
 	cmd.Flags().String("files-dir", "", "the `folder` of uploaded files, if \"errand up\" is given one (default: files, in the data folder)")
@@ -39,7 +44,14 @@ A backup has all your data and the server's secret key, so keep it private. Wher
 		if err != nil {
 			return err
 		}
-		target, err := backupPath(args[0], time.Now())
+		if !embedded.HasDatabase(string(dir)) {
+			return fmt.Errorf(`%q has no database; pass the --data-dir of "errand up", or use pg_dump for a database of your own`, dir)
+		}
+		place, err := backupPlace(dir, args)
+		if err != nil {
+			return err
+		}
+		target, err := backupPath(place, time.Now())
 		if err != nil {
 			return err
 		}
@@ -51,9 +63,6 @@ A backup has all your data and the server's secret key, so keep it private. Wher
 		var missing int
 		var size int64
 		err = atomicfile.ReplaceWith(target, atomicfile.Private, func(file *os.File) (err error) {
-			if err := dir.RecordBackup(file.Name(), target); err != nil {
-				return err
-			}
 			missing, err = writeBackup(cmd.Context(), file, dir, databaseURL, cmdutil.FlagValue(cmd, "files-dir"))
 			size, _ = file.Seek(0, io.SeekCurrent)
 			return err
@@ -67,9 +76,27 @@ A backup has all your data and the server's secret key, so keep it private. Wher
 		}
 		return cmdutil.Show(cmd, map[string]any{"path": target, "bytes": size}, func(p *term.Printer) {
 			p.Linef("Saved %s (%s). It has all your data, so keep it private.", target, term.FormatBytes(size))
+			if filepath.Dir(target) != dir.BackupsFolder() {
+				p.Linef("A script agent can read it there. Without a path, it goes where none can.")
+			}
 		})
 	}
 	return cmd
+}
+
+// backupPlace returns the file or folder that was named, or else creates the default folder.
+func backupPlace(dir cmdutil.DataDir, args []string) (string, error) {
+	if len(args) > 0 {
+		return args[0], nil
+	}
+	folder := dir.BackupsFolder()
+	if err := requireOutsideRepository(folder); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return "", fmt.Errorf("cannot create the folder for backups: %w; name another", err)
+	}
+	return folder, nil
 }
 
 func backupPath(typed string, now time.Time) (string, error) {
@@ -89,28 +116,22 @@ func backupPath(typed string, now time.Time) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("there is no folder %q; create it first", filepath.Dir(file))
 	}
-	if repository := repositoryAround(folder); repository != "" {
-		return "", fmt.Errorf("%q is in the git repository %q, where it could be committed; name a place outside your projects", file, repository)
-	}
-	return file, nil
+	return file, requireOutsideRepository(folder)
 }
 
-// repositoryAround returns the root of the git repository that a folder is in, or "". A home folder that is one does not count.
-func repositoryAround(folder string) string {
+// requireOutsideRepository refuses a folder in a git repository. A home folder that is one does not count.
+func requireOutsideRepository(folder string) error {
 	home, _ := os.UserHomeDir()
-	for ; folder != home && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
-			return folder
+	for above := folder; above != home && above != filepath.Dir(above); above = filepath.Dir(above) {
+		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
+			return fmt.Errorf("%q is in the git repository %q, where a backup could be committed; name a place outside your projects", folder, above)
 		}
 	}
-	return ""
+	return nil
 }
 
 // openEmbedded returns the URL of a data folder's own database, which it starts unless "errand up" has.
 func openEmbedded(ctx context.Context, dir cmdutil.DataDir) (url string, release func(), err error) {
-	if !embedded.HasDatabase(string(dir)) {
-		return "", nil, fmt.Errorf(`%q has no database; pass the --data-dir of "errand up", or use pg_dump for a database of your own`, dir)
-	}
 	unlock, inUse := embedded.Lock(string(dir))
 	if inUse != nil {
 		if url, err = dir.Read(cmdutil.DatabaseFile); url == "" && err == nil {
@@ -143,7 +164,12 @@ func writeBackup(ctx context.Context, file io.Writer, dir cmdutil.DataDir, datab
 	}
 	everything := func(string, bool) bool { return true }
 	add(cmdutil.FilesFolder, filesDir, everything)
-	add(cmdutil.BotFile, dir.Path(cmdutil.BotFile), everything) // The tokens are left out: "errand up" makes new ones.
+	add(cmdutil.BotFile, dir.Path(cmdutil.BotFile), everything)
+	for _, name := range tokenFiles {
+		secret, unreadable := dir.Read(name)
+		w.AddTokenHash(name, account.HashSecret(secret))
+		err = errors.Join(err, unreadable)
+	}
 	for _, folder := range append(dir.RunnerFolders(), dir.Path(cmdutil.HookFolder)) {
 		// Git stores objects before the refs that name them. So refs that are read first name only objects that are found later.
 		add(filepath.Base(folder), folder, func(name string, isDir bool) bool {

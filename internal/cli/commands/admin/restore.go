@@ -56,9 +56,6 @@ or followed a pull request are held in "errand inbox", and scheduled runs that f
 			return fmt.Errorf("cannot restore %q: %w", args[0], err)
 		}
 		held, err := restore(cmd.Context(), r, dir)
-		if err == nil {
-			err = dir.RecordBackup(args[0])
-		}
 		if err != nil {
 			return err
 		}
@@ -135,7 +132,24 @@ func restoreDatabase(ctx context.Context, r *backup.Reader, dir string) (held []
 	if _, err := a.Restored(ctx); err != nil {
 		return nil, err
 	}
+	if err := renewTokens(ctx, a, r, cmdutil.DataDir(dir)); err != nil {
+		return nil, err
+	}
 	return a.HoldAfterRestore(ctx)
+}
+
+// renewTokens writes the token files with new secrets, so that those in the old data folder open nothing.
+func renewTokens(ctx context.Context, a *app.App, r *backup.Reader, dir cmdutil.DataDir) error {
+	for _, name := range tokenFiles {
+		secret, err := a.Accounts.ReplaceSecret(ctx, r.TokenHash(name))
+		if secret != "" && err == nil {
+			err = dir.Write(name, secret)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // moveIntoPlace moves the database last, so that no server finds it without its files.

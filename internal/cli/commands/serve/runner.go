@@ -57,6 +57,7 @@ Agents run in a sandbox, which --sandbox adjusts.
 			return dry.checkRunner(cmd.Context(), cfg, len(dir.RunnerFolders()) == 0)
 		}
 		dir.MakeTraversable()
+		prepareBackupsFolder(dir)
 		retrying := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
 		folder, botID := runnerFolderFor(cmd.Context(), dir, retrying, cmdutil.FlagValue(cmd, "token"))
 		cfg.Dir, cfg.Exclude = folder, []string{string(dir)}

@@ -116,10 +116,10 @@ func passedVariable(flag, typed string) (string, error) {
 }
 
 // errandDataPaths returns the paths to hide from agents because they give access to Errand's data: this data folder,
-// the default data folder (another Errand may be using it), and the files and sockets in the server's configuration.
+// the default data folder (another Errand may be using it), their backups, and the files and sockets in the server's configuration.
 func errandDataPaths(dir cmdutil.DataDir, server app.Config) []string {
 	usual, _ := embedded.DefaultDir()
-	paths := []string{string(dir), usual, server.FilesDir}
+	paths := []string{string(dir), dir.BackupsFolder(), usual, cmdutil.DataDir(usual).BackupsFolder(), server.FilesDir}
 	if database, err := pgconn.ParseConfig(server.DatabaseURL); err == nil && server.DatabaseURL != "" {
 		if network, socket := pgconn.NetworkAddress(database.Host, database.Port); network == "unix" {
 			paths = append(paths, socket)
@@ -139,4 +139,12 @@ func errandDataPaths(dir cmdutil.DataDir, server app.Config) []string {
 		}
 	}
 	return absolute
+}
+
+// prepareBackupsFolder creates the default data folder's, since a sandbox can hide only what exists when its prompt starts.
+// Beside any other data folder it would be clutter, so there the first backup creates it.
+func prepareBackupsFolder(dir cmdutil.DataDir) {
+	if usual, _ := embedded.DefaultDir(); string(dir) == usual {
+		_ = os.MkdirAll(dir.BackupsFolder(), 0o700) // "errand backup" reports why it cannot.
+	}
 }

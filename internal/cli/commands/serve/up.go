@@ -55,6 +55,8 @@ It runs an agent only if you name one.
 		if dry := dryRunOf(cmd); dry != nil {
 			return dry.checkStack(s)
 		}
+		s.dir.MakeTraversable()
+		prepareBackupsFolder(s.dir)
 		return s.run(cmd.Context(), func(ctx context.Context) error {
 			s.printWelcome(cmd)
 			<-ctx.Done()
