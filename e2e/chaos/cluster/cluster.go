@@ -25,7 +25,7 @@ import (
 type Config struct {
 	// Binary is the errand program.
 	Binary string
-	// Dir holds the data and, under logs, each process's output. Create it with localstack.ScratchDir.
+	// Dir holds the data and, under logs, each process's output. Create it with embedded.ScratchDir.
 	Dir string
 	// RedisServer is the redis-server program. Without it, Redis runs inside this process.
 	RedisServer      string
