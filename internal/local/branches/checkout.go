@@ -17,6 +17,7 @@ import (
 // --squash updates the files and the index, and leaves the branch. That moves last, so a power cut can leave the work
 // staged, but never staged in reverse. As one process, the alias also finishes if the runner is killed.
 const lockedMerge = `!f() {
+	PATH=$PATH:/usr/bin:/bin
 	dir=$(git rev-parse --absolute-git-dir) || return
 	index=$dir/index copy=$dir/index.errand message=$dir/SQUASH_MSG
 	trap : HUP INT TERM
