@@ -55,7 +55,8 @@ func mergeInCheckout(ctx context.Context, dir string, b Branch, from, to string)
 			return nil
 		}
 		if !isLocked(err) || try == lockTries {
-			reason := strings.TrimPrefix(err.Error(), "git locked-merge: ")
+			// The shell begins its own errors with the whole alias.
+			reason := strings.NewReplacer("git locked-merge: ", "", lockedMerge[1:], "sh").Replace(err.Error())
 			return fmt.Errorf("%s is checked out in %s, where %s, and land again. Nothing was changed.\n%s", b, dir, explainRefusal(err), reason)
 		}
 		time.Sleep(lockWait)

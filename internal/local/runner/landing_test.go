@@ -137,7 +137,7 @@ func TestLandingAndAPersonsGitCommandsTakeTurnsAtTheIndex(t *testing.T) {
 	s := w.finish("touch a")
 
 	w.inProject("touch .git/index.lock")
-	assert.Contains(t, s.failToLand("LANDING_FAILED", nil), "another git command holds the index's lock")
+	assert.Regexp(t, `another git command holds the index's lock.*\nsh: .*index\.lock.*$`, s.failToLand("LANDING_FAILED", nil))
 	assert.NoFileExists(t, w.path("a"))
 
 	// Git merge runs the filter of a file that looks changed after it has read the index, and before it locks it.
