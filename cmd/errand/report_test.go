@@ -181,7 +181,7 @@ func TestTheFirstScreenOfANightsReportHasAllThatNeedsAPerson(t *testing.T) {
 		`✗ 3 queues are held.*! 3 agents.*! 3 fixes edited or deleted tests: errand diff ID\n  session_\w+ 2 .*cart_test.go.*`+
 		`\n✓ 42 are ready for review: errand inbox$`, strings.Join(lines[:23], "\n"))
 	assert.Contains(t, report, "228 prompts: 207 passed, 3 fixed, 12 failed, 6 running")
-	assert.Regexp(t, `(?s)Job 0.*✗ 1  Job 0.*│ I moved the checkout.*The rest: errand queue show.*↳ 2  Fix.*✗ test, which ends:.*want 4.*Job 1`, report)
+	assert.Regexp(t, `(?s)Job 0.*✗ 1  Job 0.*│ I moved the checkout.*The rest: errand queue show.*↳ 2  Fix.*✗ test, which printed:.*want 4.*Job 1`, report)
 
 	var prompts int
 	for _, session := range decode[struct{ Sessions []struct{ Prompts []object } }](u, "report").Sessions {

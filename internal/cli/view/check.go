@@ -1,7 +1,6 @@
 package view
 
 import (
-	"strings"
 	"time"
 
 	"github.com/fatih/color"
@@ -12,9 +11,6 @@ import (
 	"github.com/errand/errand/internal/cli/term"
 	"github.com/errand/errand/internal/client"
 )
-
-// outputLines is how many lines of the end of a failed check's output are shown in brief.
-const outputLines = 10
 
 // checkStyle returns a check's symbol and colour, and the words for what is unusual about it, if anything.
 func checkStyle(k *client.Check) (mark string, colour color.Attribute, remark string) {
@@ -71,26 +67,10 @@ func (v *Execution) Checks(executionID string, checks []client.Check, outputs ma
 		}
 		v.Linef("%s The check %s %s%s", v.Paint(mark, colour), v.Bold(k.Name), what, detail)
 		if v.Brief {
-			printOutputEnd(v.Printer, "  ", outputs[k.Name])
+			printOutputExcerpt(v.Printer, "  ", outputs[k.Name])
 		} else {
 			v.Block(v.Faint("  │ "), outputs[k.Name])
 		}
-	}
-}
-
-// printOutputEnd prints the last lines of a check's output, each cut to the terminal's width.
-func printOutputEnd(p *term.Printer, indent, output string) {
-	if text.Blank(output) {
-		return
-	}
-	margin := p.Faint(indent + "│ ")
-	lines := strings.Split(strings.Trim(term.Escape(output), "\n"), "\n")
-	if earlier := len(lines) - outputLines; earlier > 1 {
-		p.Linef("%s%s", margin, p.Faint("… "+term.Plural(earlier, "earlier line")))
-		lines = lines[earlier:]
-	}
-	for _, line := range lines {
-		p.Linef("%s%s", margin, term.Fit(strings.ReplaceAll(line, "\t", "    "), p.Columns()-term.Width(margin)))
 	}
 }
 

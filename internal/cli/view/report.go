@@ -118,8 +118,8 @@ func reportSession(p *term.Printer, s *lookup.ReportedSession, hint func(string)
 		printStart(p, indent, text.Of(d.Error), inFull, color.FgRed)
 		for _, k := range d.Checks {
 			if output := d.CheckOutputs[k.Name]; lastChecked[d.Number] && !text.Blank(output) {
-				p.Linef("%s%s%s", indent, checkNote(p, &k), p.Faint(", which ends:"))
-				printOutputEnd(p, indent, output)
+				p.Linef("%s%s%s", indent, checkNote(p, &k), p.Faint(", which printed:"))
+				printOutputExcerpt(p, indent, output)
 			}
 		}
 	}
